@@ -1,0 +1,1 @@
+//! A stateful clone of GitHub.

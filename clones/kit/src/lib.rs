@@ -1,0 +1,1 @@
+//! What every clone shares: routing, state, paging and seeds.

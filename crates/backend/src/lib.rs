@@ -1,0 +1,1 @@
+//! Starts the guest in isolation and hands back its stream.

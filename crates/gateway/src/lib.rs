@@ -1,0 +1,3 @@
+//! A sandbox's network: TLS, policy and the trace.
+
+pub mod trace;

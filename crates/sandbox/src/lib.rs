@@ -1,0 +1,1 @@
+//! The sandbox handle that every front end uses.

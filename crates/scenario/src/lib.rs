@@ -1,0 +1,1 @@
+//! Parses, runs, scores and reports scenarios.
