@@ -1,0 +1,71 @@
+use std::fmt;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::machine::Running;
+use crate::{Clock, Instance, SeedError, Service, parse_document};
+
+/// A service and a seed: all that is needed to start any number of identical clones.
+#[derive(Clone)]
+pub struct Blueprint {
+    service: &'static dyn Service,
+    seed: Source,
+}
+
+#[derive(Clone)]
+enum Source {
+    BuiltIn { name: &'static str, text: &'static str },
+    Custom(Arc<Value>),
+}
+
+impl Blueprint {
+    /// One of the service's built-in seeds. Only the name is checked; the seed is parsed at first use.
+    pub fn named(service: &'static dyn Service, seed: &str) -> Result<Self, SeedError> {
+        match service.seed_documents().iter().find(|(name, _)| *name == seed) {
+            Some(&(name, text)) => Ok(Self { service, seed: Source::BuiltIn { name, text } }),
+            None => Err(SeedError::UnknownSeed { service: service.name(), name: seed.into(), valid: service.seeds() }),
+        }
+    }
+
+    /// A seed of the user's own, validated in full.
+    pub fn from_value(service: &'static dyn Service, seed: Value) -> Result<Self, SeedError> {
+        service.boot(&seed, Clock::wall().now())?;
+        Ok(Self { service, seed: Source::Custom(Arc::new(seed)) })
+    }
+
+    /// The service called `name`, with a built-in seed: `empty` unless one is named.
+    pub fn select(services: &[&'static dyn Service], name: &str, seed: Option<&str>) -> Result<Self, SeedError> {
+        let service = services.iter().find(|service| service.name() == name).ok_or_else(|| {
+            SeedError::UnknownService { name: name.into(), valid: services.iter().map(|each| each.name()).collect() }
+        })?;
+        Self::named(*service, seed.unwrap_or("empty"))
+    }
+
+    pub fn service(&self) -> &'static dyn Service {
+        self.service
+    }
+
+    /// A fresh clone. The seed's relative dates count back from this moment.
+    pub fn start(&self, clock: Clock) -> Instance {
+        Instance::new(self.clone(), clock)
+    }
+
+    pub(crate) fn boot(&self, now: Timestamp) -> Result<Box<dyn Running>, SeedError> {
+        match &self.seed {
+            Source::BuiltIn { text, .. } => self.service.boot(&parse_document(text)?, now),
+            Source::Custom(seed) => self.service.boot(seed, now),
+        }
+    }
+}
+
+impl fmt::Debug for Blueprint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let seed = match self.seed {
+            Source::BuiltIn { name, .. } => name,
+            Source::Custom(_) => "(custom)",
+        };
+        f.debug_struct("Blueprint").field("service", &self.service.name()).field("seed", &seed).finish()
+    }
+}

@@ -1,0 +1,79 @@
+use std::sync::{Arc, OnceLock};
+
+use bytes::Bytes;
+use http::StatusCode;
+use jiff::Timestamp;
+
+use crate::machine::Running;
+use crate::{Blueprint, Clock, History, Request, SeedError, Service, json, object};
+
+/// A handle on one running clone. The state is built at first use, so a clone that nobody calls costs nothing.
+#[derive(Clone)]
+pub struct Instance(Arc<Shared>);
+
+struct Shared {
+    blueprint: Blueprint,
+    clock: Clock,
+    started: Timestamp,
+    machine: OnceLock<Result<Box<dyn Running>, SeedError>>,
+}
+
+#[derive(Debug)]
+pub struct Reply {
+    pub response: http::Response<Bytes>,
+    /// The vendor's id for the operation, if the request names one.
+    pub operation: Option<String>,
+    /// False when the vendor would have served the request and the clone cannot: the response is a 501.
+    pub supported: bool,
+}
+
+impl Instance {
+    pub(crate) fn new(blueprint: Blueprint, clock: Clock) -> Self {
+        Self(Arc::new(Shared { blueprint, started: clock.now(), clock, machine: OnceLock::new() }))
+    }
+
+    pub fn service(&self) -> &'static dyn Service {
+        self.0.blueprint.service()
+    }
+
+    /// Whether `host`, a name without a port, is one of the service's domains.
+    pub fn answers(&self, host: &str) -> bool {
+        let host = normalize(host);
+        self.service().domains().iter().any(|domain| match domain.strip_prefix('*') {
+            Some(suffix) => host.len() > suffix.len() && host.ends_with(suffix),
+            None => host == *domain,
+        })
+    }
+
+    pub fn handle(&self, host: &str, request: http::Request<Bytes>) -> Reply {
+        match self.machine() {
+            Ok(machine) => machine.handle(Request::new(normalize(host), request), &self.0.clock),
+            Err(error) => {
+                let body = object! { message: format!("Soundstage could not load this clone's seed: {error}") };
+                Reply { response: json(StatusCode::INTERNAL_SERVER_ERROR, &body), operation: None, supported: true }
+            }
+        }
+    }
+
+    pub fn history(&self) -> History {
+        match self.machine() {
+            Ok(machine) => machine.history(),
+            Err(_) => History::blank(&self.service().collections()),
+        }
+    }
+
+    /// Only a defect in a built-in seed fails here: other seeds were validated when the blueprint was made.
+    fn machine(&self) -> &Result<Box<dyn Running>, SeedError> {
+        self.0.machine.get_or_init(|| self.0.blueprint.boot(self.0.started))
+    }
+}
+
+impl std::fmt::Debug for Instance {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Instance").field(&self.0.blueprint).finish()
+    }
+}
+
+fn normalize(host: &str) -> String {
+    host.strip_suffix('.').unwrap_or(host).to_ascii_lowercase()
+}

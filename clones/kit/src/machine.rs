@@ -1,0 +1,108 @@
+//! The life of a request: admit, route, run the handler on a copy of the state, commit on success.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use bytes::Bytes;
+use http::header::CONTENT_LENGTH;
+use http::{Method, StatusCode};
+
+use crate::history::Removed;
+use crate::route::{Handler, Write};
+use crate::router::Router;
+use crate::{Call, Clock, History, Model, Rejection, Reply, Request, Response};
+
+/// A clone takes writes until they have cost this many bytes. A write costs its request and its response, which
+/// between them hold whatever it stored, and at least 1 KiB.
+pub const WRITE_BUDGET: usize = 64 << 20;
+const MIN_WRITE_COST: usize = 1 << 10;
+
+/// A [`Machine`] with its model's type erased.
+pub trait Running: Send + Sync {
+    fn handle(&self, request: Request, clock: &Clock) -> Reply;
+    fn history(&self) -> History;
+}
+
+pub(crate) struct Machine<M: Model> {
+    router: Arc<Router<M>>,
+    seed: M,
+    live: Mutex<Live<M>>,
+}
+
+struct Live<M> {
+    state: Arc<M>,
+    removed: Removed,
+    spent: usize,
+}
+
+impl<M: Model> Machine<M> {
+    pub(crate) fn new(seed: M, router: Arc<Router<M>>) -> Self {
+        let live = Live { state: Arc::new(seed.clone()), removed: Removed::default(), spent: 0 };
+        Self { router, seed, live: Mutex::new(live) }
+    }
+
+    /// A handler that panics has touched only its own copy, so a poisoned lock still guards a sound state.
+    fn lock(&self) -> MutexGuard<'_, Live<M>> {
+        self.live.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn run(&self, mut request: Request, clock: &Clock, id: &mut Option<&'static str>) -> Result<Response, M::Error> {
+        let state = self.lock().state.clone();
+        let caller = state.admit(&mut request);
+        // Routed even when refused, so that the trace names what was tried.
+        let found = self.router.find(&request.method, &request.path);
+        *id = found.as_ref().map(|found| found.id);
+        let caller = caller?;
+
+        let target = || format!("{} {}", request.method, request.path);
+        let Some(found) = found else {
+            return Err(M::VENDOR_OPERATIONS
+                .map_or(Rejection::Unsupported(target()), |_| Rejection::UnknownPath)
+                .into());
+        };
+        let handler = found.handler.ok_or_else(|| Rejection::Unsupported(format!("{} ({})", target(), found.id)))?;
+        let call = Call { request, caller, now: clock.now(), params: found.params };
+        match handler {
+            Handler::Read(read) => read(&state, &call),
+            Handler::Write(write) => self.commit(*write, call, clock),
+        }
+    }
+
+    fn commit(&self, write: Write<M>, mut call: Call<M>, clock: &Clock) -> Result<Response, M::Error> {
+        let mut live = self.lock();
+        // Read again under the lock, so that dates follow the order of commits.
+        call.now = clock.now();
+        let mut draft = M::clone(&live.state);
+        let response = write(&mut draft, &call)?;
+        let spent = live.spent + MIN_WRITE_COST.max(call.request.body.len() + response.body().len());
+        if spent > WRITE_BUDGET {
+            return Err(Rejection::Full.into());
+        }
+        let removed = live.removed.after(&*live.state, &draft);
+        *live = Live { state: Arc::new(draft), removed, spent };
+        Ok(response)
+    }
+}
+
+impl<M: Model> Running for Machine<M> {
+    fn handle(&self, request: Request, clock: &Clock) -> Reply {
+        let head = request.method == Method::HEAD;
+        let mut operation = None;
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.run(request, clock, &mut operation)));
+        let mut response = outcome.unwrap_or_else(|_| Err(Rejection::Crashed.into())).unwrap_or_else(M::explain);
+        M::finish(&mut response);
+        if head && !response.body().is_empty() {
+            let length = std::mem::replace(response.body_mut(), Bytes::new()).len();
+            response.headers_mut().insert(CONTENT_LENGTH, length.into());
+        }
+        let supported = response.status() != StatusCode::NOT_IMPLEMENTED;
+        Reply { response, operation: operation.map(String::from), supported }
+    }
+
+    fn history(&self) -> History {
+        let live = self.lock();
+        let (state, removed) = (live.state.clone(), live.removed.clone());
+        drop(live);
+        History::between(&self.seed, &state, &removed)
+    }
+}

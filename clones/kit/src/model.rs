@@ -1,0 +1,46 @@
+use http::Method;
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+
+use crate::{Collection, Rejection, Request, Response, Route, SeedError};
+
+/// The state of one vendor's service, and the rules at its edge.
+///
+/// Every request works on a copy, so cloning must be cheap: keep everything in [`Table`](crate::Table)s and other
+/// persistent collections.
+pub trait Model: Clone + Send + Sync + 'static {
+    const NAME: &'static str;
+    const DOMAINS: &'static [&'static str];
+    /// Environment variables that the vendor's clients read, each with a dummy value.
+    const CREDENTIALS: &'static [(&'static str, &'static str)];
+    /// Each built-in seed's name and YAML text. One is called `empty`.
+    const SEEDS: &'static [(&'static str, &'static str)];
+    const COLLECTIONS: &'static [Collection<Self>];
+    /// Every operation that the vendor has, as lines of `METHOD /path id`. With it, a path that the vendor lacks is
+    /// [`Rejection::UnknownPath`]; without it, whatever has no route is [`Rejection::Unsupported`].
+    const VENDOR_OPERATIONS: Option<&'static str>;
+
+    type Seed: DeserializeOwned;
+    /// Who makes a request.
+    type Caller;
+    type Error: From<Rejection>;
+
+    /// Whether this succeeds must not depend on `now`.
+    fn from_seed(seed: Self::Seed, now: Timestamp) -> Result<Self, SeedError>;
+
+    fn routes() -> Vec<Route<Self>>;
+
+    /// Runs before routing: refuses what the vendor refuses on every path, and rewrites the vendor's aliases.
+    fn admit(&self, request: &mut Request) -> Result<Self::Caller, Self::Error>;
+
+    /// An error in the vendor's form. [`Rejection::Unsupported`], and nothing else, has the status 501.
+    fn explain(error: Self::Error) -> Response;
+
+    /// The method to try where a path has no operation for this one.
+    fn fallback(_method: &Method) -> Option<Method> {
+        None
+    }
+
+    /// Adds the headers that the vendor puts on every response.
+    fn finish(_response: &mut Response) {}
+}

@@ -1,0 +1,88 @@
+//! One tree holds the vendor's operations and ours, so that `/issues/events`, which a clone may lack, is never taken
+//! for `/issues/{number}`, which it has.
+
+use std::collections::BTreeMap;
+
+use http::Method;
+use percent_encoding::percent_decode_str;
+
+use crate::route::Handler;
+use crate::{Model, Operation};
+
+/// Bounds the backtracking of `{+name}`.
+const MAX_SEGMENTS: usize = 128;
+
+pub(crate) struct Router<M: Model> {
+    root: Node,
+    handlers: BTreeMap<&'static str, Handler<M>>,
+}
+
+pub(crate) struct Found<'a, M: Model> {
+    pub(crate) id: &'static str,
+    /// `None` for an operation that only the vendor has.
+    pub(crate) handler: Option<&'a Handler<M>>,
+    pub(crate) params: Vec<(&'static str, String)>,
+}
+
+impl<M: Model> Router<M> {
+    pub(crate) fn new() -> Self {
+        let mut router = Self { root: Node::default(), handlers: BTreeMap::new() };
+        for line in M::VENDOR_OPERATIONS.unwrap_or_default().lines().filter(|line| !line.starts_with('#')) {
+            let mut words = line.split(' ');
+            if let (Some(method), Some(path), Some(id)) = (words.next(), words.next(), words.next()) {
+                router.root.insert(Operation { id, method, path });
+            }
+        }
+        for route in M::routes() {
+            router.root.insert(route.operation);
+            router.handlers.insert(route.operation.id, route.handler);
+        }
+        router
+    }
+
+    pub(crate) fn find(&self, method: &Method, path: &str) -> Option<Found<'_, M>> {
+        let segments: Vec<_> = path.strip_prefix('/')?.splitn(MAX_SEGMENTS, '/').collect();
+        let method = if method == Method::HEAD { &Method::GET } else { method };
+        let find = |method: &Method| self.root.find(method.as_str(), &segments);
+        let (operation, values) = find(method).or_else(|| find(&M::fallback(method)?))?;
+        let names = operation.path.split('/').filter_map(|segment| segment.strip_prefix('{'));
+        let values = values.iter().rev().map(|value| percent_decode_str(value).decode_utf8_lossy().into_owned());
+        let params = names.map(|name| name.trim_matches(['+', '}'])).zip(values).collect();
+        Some(Found { id: operation.id, handler: self.handlers.get(operation.id), params })
+    }
+}
+
+#[derive(Default)]
+struct Node {
+    operations: BTreeMap<&'static str, Operation>,
+    literals: BTreeMap<&'static str, Node>,
+    one: Option<Box<Node>>,
+    many: Option<Box<Node>>,
+}
+
+impl Node {
+    fn insert(&mut self, operation: Operation) {
+        let leaf = operation.path.split('/').skip(1).fold(self, |node, segment| match segment.as_bytes() {
+            [b'{', b'+', ..] => node.many.get_or_insert_default(),
+            [b'{', ..] => node.one.get_or_insert_default(),
+            _ => node.literals.entry(segment).or_default(),
+        });
+        leaf.operations.insert(operation.method, operation);
+    }
+
+    /// The most literal match, with the values of its parameters from last to first.
+    fn find(&self, method: &str, segments: &[&str]) -> Option<(Operation, Vec<String>)> {
+        let Some((first, rest)) = segments.split_first() else {
+            return Some((*self.operations.get(method)?, Vec::new()));
+        };
+        let capture = |node: &Option<Box<Node>>, count: usize| {
+            let (operation, mut values) = node.as_ref()?.find(method, &segments[count..])?;
+            values.push(segments[..count].join("/"));
+            Some((operation, values))
+        };
+        let literal = self.literals.get(first).and_then(|node| node.find(method, rest));
+        literal
+            .or_else(|| if first.is_empty() { None } else { capture(&self.one, 1) })
+            .or_else(|| (1..=segments.len()).find_map(|count| capture(&self.many, count)))
+    }
+}

@@ -1,0 +1,108 @@
+use std::cmp::Ordering;
+use std::fmt::Display;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+const VERSION: u64 = 1;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum SeedError {
+    #[error("there is no clone called `{name}`; the clones are: {}", valid.join(", "))]
+    UnknownService { name: String, valid: Vec<&'static str> },
+    #[error("the {service} clone has no seed called `{name}`; its seeds are: {}", valid.join(", "))]
+    UnknownSeed { service: &'static str, name: String, valid: Vec<&'static str> },
+    #[error("the document is larger than {limit_mib} MiB")]
+    TooLarge { limit_mib: usize },
+    #[error("line {line}: {reason}")]
+    Syntax { line: usize, reason: String },
+    #[error("at {path}: {reason}")]
+    Invalid { path: String, reason: String },
+}
+
+impl SeedError {
+    /// `path` is the place in the seed, like `repos[0].issues[3].author`.
+    pub fn at(path: impl Display, reason: impl Display) -> Self {
+        Self::Invalid { path: path.to_string(), reason: reason.to_string() }
+    }
+}
+
+/// Checks the `version` that every seed may carry, and gives the rest its type.
+pub(crate) fn read<S: DeserializeOwned>(seed: &Value) -> Result<S, SeedError> {
+    const TOP: &str = "the top of the seed";
+    let fields = seed.as_object().ok_or_else(|| SeedError::at(TOP, "expected a mapping of keys to values"))?;
+    if let Some(version) = fields.get("version").filter(|version| **version != VERSION) {
+        return Err(SeedError::at("version", format_args!("unknown version {version}, expected {VERSION}")));
+    }
+    let rest = fields.iter().filter(|(key, _)| *key != "version").map(|(key, value)| (key.as_str(), value));
+    serde_path_to_error::deserialize(serde::de::value::MapDeserializer::<_, serde_json::Error>::new(rest)).map_err(
+        |error| match error.path().iter().next() {
+            Some(_) => SeedError::at(error.path(), error.inner()),
+            None => SeedError::at(TOP, error.inner()),
+        },
+    )
+}
+
+/// A date in a seed: `now`, `120 days ago`, `2024-05-01` or `2024-05-01T09:30:00Z`.
+///
+/// A relative and an absolute moment have no order, so whether a seed is valid never depends on the clock.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+pub enum Moment {
+    Ago(SignedDuration),
+    At(Timestamp),
+}
+
+impl Moment {
+    pub fn resolve(self, now: Timestamp) -> Timestamp {
+        match self {
+            Self::Ago(duration) => now.checked_sub(duration).unwrap_or(Timestamp::MIN),
+            Self::At(at) => at,
+        }
+    }
+
+    fn relative(text: &str) -> Option<Self> {
+        const DAY: i64 = 86_400;
+        let (count, unit) = text.strip_suffix(" ago")?.split_once(' ')?;
+        let unit = match unit.strip_suffix('s').unwrap_or(unit) {
+            "second" => 1,
+            "minute" => 60,
+            "hour" => 3_600,
+            "day" => DAY,
+            "week" => 7 * DAY,
+            "month" => 30 * DAY,
+            "year" => 365 * DAY,
+            _ => return None,
+        };
+        let seconds = i64::from(count.parse::<u32>().ok()?) * unit;
+        (seconds <= 100 * 365 * DAY).then(|| Self::Ago(SignedDuration::from_secs(seconds)))
+    }
+
+    fn absolute(text: &str) -> Option<Self> {
+        let at: Timestamp = text.parse().or_else(|_| format!("{text}T00:00:00Z").parse()).ok()?;
+        Timestamp::from_second(at.as_second()).ok().map(Self::At)
+    }
+}
+
+impl TryFrom<String> for Moment {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let now = (text == "now").then_some(Self::Ago(SignedDuration::ZERO));
+        now.or_else(|| Self::relative(&text)).or_else(|| Self::absolute(&text)).ok_or_else(|| {
+            format!("`{text}` is not a date, expected one like `120 days ago`, `2024-05-01` or `2024-05-01T09:30:00Z`")
+        })
+    }
+}
+
+impl PartialOrd for Moment {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        match (self, other) {
+            (Self::Ago(this), Self::Ago(other)) => Some(other.cmp(this)),
+            (Self::At(this), Self::At(other)) => Some(this.cmp(other)),
+            _ => None,
+        }
+    }
+}

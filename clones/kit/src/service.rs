@@ -1,0 +1,94 @@
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::machine::{Machine, Running};
+use crate::router::Router;
+use crate::{Model, Operation, SeedError, seed};
+
+/// A clone of one vendor, as the rest of Soundstage sees it. [`Cloned`] is the only implementation.
+pub trait Service: Sync {
+    fn name(&self) -> &'static str;
+
+    /// The hosts that it answers for. `*.example.com` stands for every name below `example.com`.
+    fn domains(&self) -> &'static [&'static str];
+
+    /// Environment variables that the vendor's clients read, each with a dummy value.
+    fn credentials(&self) -> &'static [(&'static str, &'static str)];
+
+    /// The names of the built-in seeds.
+    fn seeds(&self) -> Vec<&'static str> {
+        self.seed_documents().iter().map(|(name, _)| *name).collect()
+    }
+
+    /// The keys of a [`History`](crate::History).
+    fn collections(&self) -> Vec<&'static str>;
+
+    /// The operations that it serves.
+    fn operations(&self) -> Vec<Operation>;
+
+    /// A short label for a record in a report, like `acme/webapp#5 "Title"`.
+    fn identify(&self, collection: &str, record: &Value) -> String;
+
+    #[doc(hidden)]
+    fn seed_documents(&self) -> &'static [(&'static str, &'static str)];
+
+    #[doc(hidden)]
+    fn boot(&self, seed: &Value, now: Timestamp) -> Result<Box<dyn Running>, SeedError>;
+}
+
+impl fmt::Debug for dyn Service {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// The [`Service`] of a [`Model`]. All its instances share one router, which is built at first use.
+pub struct Cloned<M: Model> {
+    router: OnceLock<Arc<Router<M>>>,
+}
+
+impl<M: Model> Cloned<M> {
+    #[expect(clippy::new_without_default, reason = "it only ever initializes a static")]
+    pub const fn new() -> Self {
+        Self { router: OnceLock::new() }
+    }
+}
+
+impl<M: Model> Service for Cloned<M> {
+    fn name(&self) -> &'static str {
+        M::NAME
+    }
+
+    fn domains(&self) -> &'static [&'static str] {
+        M::DOMAINS
+    }
+
+    fn credentials(&self) -> &'static [(&'static str, &'static str)] {
+        M::CREDENTIALS
+    }
+
+    fn collections(&self) -> Vec<&'static str> {
+        M::COLLECTIONS.iter().map(|collection| collection.name).collect()
+    }
+
+    fn operations(&self) -> Vec<Operation> {
+        M::routes().into_iter().map(|route| route.operation).collect()
+    }
+
+    fn identify(&self, collection: &str, record: &Value) -> String {
+        let label = M::COLLECTIONS.iter().find(|each| each.name == collection).and_then(|each| (each.label)(record));
+        label.unwrap_or_else(|| format!("id {}", record["id"]))
+    }
+
+    fn seed_documents(&self) -> &'static [(&'static str, &'static str)] {
+        M::SEEDS
+    }
+
+    fn boot(&self, seed: &Value, now: Timestamp) -> Result<Box<dyn Running>, SeedError> {
+        let state = M::from_seed(seed::read(seed)?, now)?;
+        Ok(Box::new(Machine::new(state, self.router.get_or_init(|| Arc::new(Router::new())).clone())))
+    }
+}

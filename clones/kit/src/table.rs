@@ -1,0 +1,86 @@
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+use imbl::{OrdMap, Vector};
+
+pub type Id = u64;
+
+/// Records of one kind, in order of creation. Copying a table takes constant time. Ids count up and are never reused.
+///
+/// Indexing is for ids that the model holds, and panics on a dangling one; use [`Table::get`] for an id from outside.
+#[derive(Clone)]
+pub struct Table<T> {
+    rows: OrdMap<Id, Arc<T>>,
+    next: Id,
+    removed: Vector<Id>,
+}
+
+impl<T: Clone> Table<T> {
+    /// Give each table a range of its own, far from 1: an agent that confuses two kinds of id, or an id with a
+    /// number, then fails as it would in production.
+    pub fn starting_at(first: Id) -> Self {
+        Self { rows: OrdMap::new(), next: first, removed: Vector::new() }
+    }
+
+    pub fn insert(&mut self, make: impl FnOnce(Id) -> T) -> Id {
+        let id = self.next;
+        self.next += 1;
+        self.rows.insert(id, Arc::new(make(id)));
+        id
+    }
+
+    pub fn remove(&mut self, id: Id) {
+        if self.rows.remove(&id).is_some() {
+            self.removed.push_back(id);
+        }
+    }
+
+    pub fn get(&self, id: Id) -> Option<&T> {
+        self.rows.get(&id).map(Arc::as_ref)
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &T> {
+        self.rows.values().map(Arc::as_ref)
+    }
+}
+
+impl<T> Index<Id> for Table<T> {
+    type Output = T;
+
+    fn index(&self, id: Id) -> &T {
+        &self.rows[&id]
+    }
+}
+
+impl<T: Clone> IndexMut<Id> for Table<T> {
+    fn index_mut(&mut self, id: Id) -> &mut T {
+        Arc::make_mut(&mut self.rows[&id])
+    }
+}
+
+/// A [`Table`] with its record's type erased: what a history needs of it.
+pub trait Rows {
+    fn ids(&self) -> Vec<Id>;
+    fn contains(&self, id: Id) -> bool;
+    fn removals(&self) -> &Vector<Id>;
+
+    /// The records of `earlier`, an older copy of this table, that are gone.
+    fn removed_since(&self, earlier: &dyn Rows) -> Vec<Id> {
+        let recent = self.removals().iter().rev().take(self.removals().len() - earlier.removals().len());
+        recent.copied().filter(|id| earlier.contains(*id)).collect()
+    }
+}
+
+impl<T> Rows for Table<T> {
+    fn ids(&self) -> Vec<Id> {
+        self.rows.keys().copied().collect()
+    }
+
+    fn contains(&self, id: Id) -> bool {
+        self.rows.contains_key(&id)
+    }
+
+    fn removals(&self) -> &Vector<Id> {
+        &self.removed
+    }
+}
