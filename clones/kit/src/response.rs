@@ -21,13 +21,17 @@ pub fn json(status: StatusCode, body: &impl Serialize) -> Response {
 /// A JSON object for a response: `object! { id: user.id, login: &user.login, ..links(user) }`.
 ///
 /// It reads like `json!`, but makes an anonymous struct, so values are borrowed and no map is built. A field takes
-/// serde's attributes, and `..other` adds the fields of another object.
+/// serde's attributes. `..other` adds the fields of another object, or nothing if it is `None`.
 #[macro_export]
 macro_rules! object {
-    ($($(#[$attribute:meta])* $key:ident: $value:expr),+ $(, ..$rest:expr)? $(,)?) => {
-        $crate::object!(@struct $($(#[$attribute])* $key: $value,)+ $(#[serde(flatten)] flattened: $rest,)?)
+    // Each `..other` takes the next of the spare names in brackets.
+    (@[$name:ident $($spare:ident)*] {$($done:tt)*} ..$other:expr $(, $($rest:tt)*)?) => {
+        $crate::object!(@[$($spare)*] {$($done)* #[serde(flatten)] $name: $other,} $($($rest)*)?)
     };
-    (@struct $($(#[$attribute:meta])* $key:ident: $value:expr,)+) => {{
+    (@$spare:tt {$($done:tt)*} $(#[$attribute:meta])* $key:ident: $value:expr $(, $($rest:tt)*)?) => {
+        $crate::object!(@$spare {$($done)* $(#[$attribute])* $key: $value,} $($($rest)*)?)
+    };
+    (@$spare:tt {$($(#[$attribute:meta])* $key:ident: $value:expr,)+}) => {{
         // The keys double as type parameters, in the struct and in what is derived from it.
         #[allow(non_camel_case_types)]
         let object = {
@@ -37,4 +41,7 @@ macro_rules! object {
         };
         object
     }};
+    ($($fields:tt)+) => {
+        $crate::object!(@[other_1 other_2 other_3 other_4 other_5 other_6] {} $($fields)+)
+    };
 }

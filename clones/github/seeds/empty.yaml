@@ -1,0 +1,2 @@
+# The default user, and nothing else.
+version: 1

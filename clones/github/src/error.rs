@@ -1,0 +1,164 @@
+use http::header::{CONTENT_TYPE, LOCATION};
+use http::{HeaderValue, StatusCode};
+use serde::Serialize;
+use soundstage_kit::{Rejection, Response, empty, json, object};
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+const DOCUMENTATION: &str = "https://docs.github.com/rest";
+
+#[derive(Debug)]
+pub(crate) enum Error {
+    Rejected(Rejection),
+    /// A repository under a former name: 301 for a read, 307 for a write.
+    Moved { status: StatusCode, url: String },
+    NoUserAgent,
+    /// A status, and GitHub's message for the occasion.
+    Plain(StatusCode, &'static str),
+    /// 422, with a headline and the field at fault.
+    Invalid(&'static str, Box<Violation>),
+}
+
+impl Error {
+    pub(crate) const NOT_FOUND: Self = Self::Plain(StatusCode::NOT_FOUND, "Not Found");
+    pub(crate) const NOT_SIGNED_IN: Self = Self::Plain(StatusCode::UNAUTHORIZED, "Requires authentication");
+    pub(crate) const BAD_CREDENTIALS: Self = Self::Plain(StatusCode::UNAUTHORIZED, "Bad credentials");
+    /// GitHub says "admin" whichever permission is missing.
+    pub(crate) const NOT_PERMITTED: Self = Self::Plain(StatusCode::FORBIDDEN, "Must have admin rights to Repository.");
+    pub(crate) const ARCHIVED: Self = Self::Plain(StatusCode::FORBIDDEN, "Repository was archived so is read-only.");
+    pub(crate) const ISSUES_DISABLED: Self = Self::Plain(StatusCode::GONE, "Issues are disabled for this repo");
+
+    pub(crate) fn unsupported(what: impl Into<String>) -> Self {
+        Self::Rejected(Rejection::Unsupported(what.into()))
+    }
+
+    pub(crate) fn into_response(self) -> Response {
+        match self {
+            Self::Rejected(rejection) => rejected(rejection),
+            Self::Plain(status, message) => problem(status, message, None),
+            Self::Invalid(message, violation) => problem(StatusCode::UNPROCESSABLE_ENTITY, message, Some(&violation)),
+            Self::Moved { status, url } => {
+                let message = status.canonical_reason();
+                let mut response = json(status, &object! { message: message, url: &url, documentation_url: DOCUMENTATION });
+                response.headers_mut().extend(HeaderValue::try_from(url).ok().map(|url| (LOCATION, url)));
+                response
+            }
+            Self::NoUserAgent => {
+                let text = "Request forbidden by administrative rules. \
+                    Please make sure your request has a User-Agent header.\n";
+                let mut response = empty(StatusCode::FORBIDDEN).map(|_| text.into());
+                response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("text/html; charset=utf-8"));
+                response
+            }
+        }
+    }
+}
+
+fn rejected(rejection: Rejection) -> Response {
+    let ours = |status| problem(status, &rejection.to_string(), None);
+    match &rejection {
+        Rejection::UnknownPath => Error::NOT_FOUND.into_response(),
+        Rejection::NotJson => problem(StatusCode::BAD_REQUEST, "Problems parsing JSON", None),
+        Rejection::NotAnObject => problem(StatusCode::BAD_REQUEST, "Body should be a JSON object", None),
+        Rejection::InvalidBody { field, reason } => {
+            let detail = match reason.strip_prefix("missing field ") {
+                Some(name) => format!("\"{}\" wasn't supplied.", name.trim_matches('`')),
+                None if field.is_empty() => format!("{reason}."),
+                None => format!("For 'properties/{field}', {reason}."),
+            };
+            problem(StatusCode::UNPROCESSABLE_ENTITY, &format!("Invalid request.\n\n{detail}"), None)
+        }
+        Rejection::InvalidQuery { field, reason } => {
+            Error::from(Violation::invalid("Request", field).saying(reason)).into_response()
+        }
+        Rejection::Unsupported(_) => ours(StatusCode::NOT_IMPLEMENTED),
+        Rejection::Full => ours(StatusCode::INSUFFICIENT_STORAGE),
+        Rejection::Crashed => ours(StatusCode::INTERNAL_SERVER_ERROR),
+    }
+}
+
+fn problem(status: StatusCode, message: &str, violation: Option<&Violation>) -> Response {
+    let body = object! {
+        message: message,
+        ..violation.map(|violation| object! { errors: [violation] }),
+        documentation_url: DOCUMENTATION,
+        status: status.as_str(),
+    };
+    json(status, &body)
+}
+
+/// A broken rule of the model: an entry of a 422's `errors`.
+#[derive(Debug, Serialize)]
+pub(crate) struct Violation {
+    resource: &'static str,
+    code: &'static str,
+    field: Box<str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    value: Option<Box<str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message: Option<Box<str>>,
+}
+
+impl Violation {
+    fn new(resource: &'static str, field: &str, code: &'static str) -> Self {
+        Self { resource, code, field: field.into(), value: None, message: None }
+    }
+
+    pub(crate) fn invalid(resource: &'static str, field: &str) -> Self {
+        Self::new(resource, field, "invalid")
+    }
+
+    pub(crate) fn missing(resource: &'static str, field: &str) -> Self {
+        Self::new(resource, field, "missing_field")
+    }
+
+    pub(crate) fn taken(resource: &'static str, field: &str) -> Self {
+        Self::new(resource, field, "already_exists")
+    }
+
+    pub(crate) fn custom(resource: &'static str, field: &str, message: &str) -> Self {
+        Self::new(resource, field, "custom").saying(message)
+    }
+
+    /// Refuses a text of more than `max` characters.
+    pub(crate) fn check_length(resource: &'static str, field: &str, text: &str, max: usize) -> Result<(), Self> {
+        if text.chars().count() <= max {
+            return Ok(());
+        }
+        Err(Self::custom(resource, field, &format!("{field} is too long (maximum is {max} characters)")))
+    }
+
+    pub(crate) fn saying(self, message: &str) -> Self {
+        Self { message: Some(message.into()), ..self }
+    }
+
+    pub(crate) fn of(self, value: &str) -> Self {
+        Self { value: Some(value.into()), ..self }
+    }
+
+    pub(crate) fn field(&self) -> &str {
+        &self.field
+    }
+
+    /// The rule in words, for the author of a seed.
+    pub(crate) fn reason(&self) -> String {
+        match (&self.message, self.code) {
+            (Some(message), _) => message.to_string(),
+            (None, "missing_field") => format!("{} can't be blank", self.field),
+            (None, "already_exists") => format!("this {} is already taken", self.field),
+            (None, _) => format!("{} is invalid", self.field),
+        }
+    }
+}
+
+impl From<Violation> for Error {
+    fn from(violation: Violation) -> Self {
+        Self::Invalid("Validation Failed", Box::new(violation))
+    }
+}
+
+impl From<Rejection> for Error {
+    fn from(rejection: Rejection) -> Self {
+        Self::Rejected(rejection)
+    }
+}

@@ -1,0 +1,106 @@
+//! Who is asking, and what they may do.
+
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+use soundstage_kit::Id;
+
+use super::{DEFAULT_USER, GitHub, Issue, Repo, Role};
+use crate::error::{Error, Result, Violation};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Viewer(Option<Id>);
+
+impl Viewer {
+    pub(crate) const ANONYMOUS: Self = Self(None);
+
+    pub(crate) fn user(self) -> Result<Id> {
+        self.0.ok_or(Error::NOT_SIGNED_IN)
+    }
+
+    pub(crate) fn id(self) -> Option<Id> {
+        self.0
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Permission {
+    None,
+    Read,
+    Triage,
+    Write,
+    Maintain,
+    Admin,
+}
+
+/// The three words are what a program sends when its variable is unset, and they should fail as in production.
+pub(crate) fn is_token(text: &str) -> bool {
+    let plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
+    plain && !matches!(text, "" | "undefined" | "null" | "None")
+}
+
+impl GitHub {
+    pub(crate) fn add_token(&mut self, token: String, user: Id) -> Result<(), Violation> {
+        if !is_token(&token) {
+            return Err(Violation::invalid("User", "token").saying("expected letters, digits, `_`, `-` and `.`"));
+        }
+        self.tokens.insert(token, user).map_or(Ok(()), |_| Err(Violation::taken("User", "token")))
+    }
+
+    pub(crate) fn sign_in(&self, token: &str) -> Viewer {
+        Viewer(Some(self.tokens.get(token).copied().unwrap_or(DEFAULT_USER)))
+    }
+
+    /// What a user was given, as owner, member or collaborator: not what anyone may do in a public repository.
+    pub(crate) fn granted(&self, repo: &Repo, user: Id) -> Permission {
+        let inherited = match &self.accounts[repo.owner].organization {
+            None if repo.owner == user => Permission::Admin,
+            None => Permission::None,
+            Some(organization) => match organization.members.get(&user) {
+                Some(Role::Admin) => Permission::Admin,
+                Some(Role::Member) => organization.base_permission,
+                None => Permission::None,
+            },
+        };
+        inherited.max(repo.collaborators.get(&user).copied().unwrap_or(Permission::None))
+    }
+
+    pub(crate) fn may(&self, viewer: Viewer, needed: Permission, repo: &Repo) -> bool {
+        let public = needed <= Permission::Read && !repo.private;
+        public || viewer.0.is_some_and(|user| self.granted(repo, user) >= needed)
+    }
+
+    pub(crate) fn require(&self, viewer: Viewer, needed: Permission, repo: &Repo) -> Result<()> {
+        self.may(viewer, needed, repo).then_some(()).ok_or(Error::NOT_PERMITTED)
+    }
+
+    pub(crate) fn visible_repos(&self, viewer: Viewer) -> impl Iterator<Item = &Repo> {
+        self.repos.iter().filter(move |repo| self.may(viewer, Permission::Read, repo))
+    }
+
+    /// The users to whom any issue of this repository can be assigned.
+    pub(crate) fn assignable(&self, repo: &Repo) -> BTreeSet<Id> {
+        let members = self.accounts[repo.owner].organization.iter().flat_map(|organization| organization.members.keys());
+        let candidates = members.chain(repo.collaborators.keys()).chain([&repo.owner]).copied();
+        candidates.filter(|user| self.granted(repo, *user) >= Permission::Read).collect()
+    }
+
+    /// An outsider who has taken part in an issue can be assigned to that issue.
+    pub(crate) fn assignable_to(&self, issue: &Issue, user: Id) -> bool {
+        let repo = &self.repos[issue.repo];
+        self.granted(repo, user) >= Permission::Read || (!repo.private && self.took_part(issue, user))
+    }
+
+    pub(crate) fn association(&self, repo: &Repo, user: Id) -> &'static str {
+        if repo.owner == user {
+            "OWNER"
+        } else if self.accounts[repo.owner].role_of(user).is_some() {
+            "MEMBER"
+        } else if repo.collaborators.contains_key(&user) {
+            "COLLABORATOR"
+        } else {
+            "NONE"
+        }
+    }
+}

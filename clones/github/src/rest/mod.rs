@@ -1,0 +1,1 @@
+pub(crate) fn routes() -> Vec<soundstage_kit::Route<crate::model::GitHub>> { Vec::new() }

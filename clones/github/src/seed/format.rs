@@ -1,0 +1,100 @@
+//! A seed as it is written. `docs/seeds.md` describes it.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use soundstage_kit::Moment;
+
+use crate::model::{Permission, State, StateReason};
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a seed")]
+pub(crate) struct Seed {
+    pub(super) default_user: Option<String>,
+    pub(super) users: Vec<User>,
+    pub(super) orgs: Vec<Org>,
+    pub(super) repos: Vec<Repo>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a user, like `{ login: mira }`")]
+pub(super) struct User {
+    pub(super) login: String,
+    pub(super) name: Option<String>,
+    pub(super) email: Option<String>,
+    pub(super) company: Option<String>,
+    pub(super) location: Option<String>,
+    pub(super) bio: Option<String>,
+    #[serde(default)]
+    pub(super) tokens: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an organization, like `{ login: acme }`")]
+pub(super) struct Org {
+    pub(super) login: String,
+    pub(super) name: Option<String>,
+    pub(super) description: Option<String>,
+    #[serde(default)]
+    pub(super) admins: Vec<String>,
+    pub(super) members: Option<Vec<String>>,
+    pub(super) permission: Option<Permission>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a repository, like `{ name: acme/webapp }`")]
+pub(super) struct Repo {
+    pub(super) name: String,
+    pub(super) description: Option<String>,
+    pub(super) homepage: Option<String>,
+    #[serde(default)]
+    pub(super) private: bool,
+    #[serde(default)]
+    pub(super) archived: bool,
+    pub(super) has_issues: Option<bool>,
+    pub(super) created: Option<Moment>,
+    #[serde(default)]
+    pub(super) collaborators: BTreeMap<String, Permission>,
+    pub(super) labels: Option<Vec<Label>>,
+    #[serde(default)]
+    pub(super) issues: Vec<Issue>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a label, like `{ name: bug }`")]
+pub(super) struct Label {
+    pub(super) name: String,
+    pub(super) color: Option<String>,
+    pub(super) description: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an issue, like `{ title: It crashes }`")]
+pub(super) struct Issue {
+    pub(super) number: Option<u32>,
+    pub(super) title: String,
+    pub(super) body: Option<String>,
+    pub(super) author: Option<String>,
+    #[serde(default)]
+    pub(super) labels: Vec<String>,
+    #[serde(default)]
+    pub(super) assignees: Vec<String>,
+    pub(super) state: Option<State>,
+    pub(super) state_reason: Option<StateReason>,
+    #[serde(default)]
+    pub(super) locked: bool,
+    pub(super) created: Option<Moment>,
+    pub(super) updated: Option<Moment>,
+    pub(super) closed: Option<Moment>,
+    pub(super) closed_by: Option<String>,
+    #[serde(default)]
+    pub(super) comments: Vec<Comment>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a comment, like `{ body: Thanks }`")]
+pub(super) struct Comment {
+    pub(super) body: String,
+    pub(super) author: Option<String>,
+    pub(super) created: Option<Moment>,
+}
