@@ -1,1 +1,28 @@
-//! Parses, runs, scores and reports scenarios.
+//! Scenarios: parse, validate, decide, score and report.
+//!
+//! [`Scenario::load`] finds every mistake that needs no run, [`Scenario::judge`] turns a run's [`Facts`] into a
+//! [`Run`], and a [`Report`] gathers those. Nothing here knows a particular service.
+
+mod changes;
+mod check;
+mod discover;
+mod error;
+mod facts;
+mod parse;
+mod report;
+mod scenario;
+mod score;
+mod seeds;
+mod source;
+pub mod terminal;
+mod wording;
+
+pub use changes::{Change, ChangeKind, FieldChange};
+pub use check::Check;
+pub use discover::{discover, looks_like_scenario};
+pub use error::{Error, Warning};
+pub use facts::{End, Facts, FileChange, FileStatus, Files, Text};
+pub use report::{Report, ScenarioReport};
+pub use scenario::{Context, Criterion, Scenario};
+pub use score::{Finding, Run, Verdict};
+pub use wording::escape;

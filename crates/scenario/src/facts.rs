@@ -1,0 +1,109 @@
+//! What happened in one run, as seen from outside the sandbox.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::Serialize;
+use soundstage_gateway::trace::Trace;
+use soundstage_kit::{History, Records, Service};
+
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    pub clones: Vec<(&'static dyn Service, History)>,
+    pub trace: Trace,
+    pub files: Files,
+    pub stdout: Text,
+    pub stderr: Text,
+    pub end: End,
+    pub duration: Duration,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Text {
+    pub text: String,
+    /// There was more than was kept.
+    pub truncated: bool,
+}
+
+/// What the agent did to the workspace, by relative path.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Files {
+    pub changes: BTreeMap<String, FileChange>,
+    /// More paths changed than are listed.
+    pub truncated: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct FileChange {
+    pub status: FileStatus,
+    /// `None` for a deleted, binary or non-regular file.
+    pub text: Option<Text>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FileStatus {
+    Added,
+    Modified,
+    Deleted,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum End {
+    Exited(i32),
+    TimedOut,
+    /// The sandbox failed, for this reason.
+    Broken(String),
+}
+
+impl Facts {
+    /// The agent's stdout, or its `text` if that is a JSON object with one.
+    pub(crate) fn answer(&self) -> String {
+        let stdout = self.stdout.text.trim_start_matches('\u{feff}').trim();
+        let object = stdout.starts_with('{').then(|| serde_json::from_str::<serde_json::Value>(stdout).ok()).flatten();
+        object.as_ref().and_then(|object| object.get("text")?.as_str()).unwrap_or(stdout).trim().to_owned()
+    }
+
+    /// The facts of this run, had the agent done nothing.
+    pub(crate) fn idle(&self) -> Self {
+        let untouched = |History { before, .. }: &History| {
+            let none = || before.keys().map(|name| (*name, Vec::new())).collect::<Records>();
+            History { before: before.clone(), after: before.clone(), created: none(), changed: none(), deleted: none() }
+        };
+        let clones = self.clones.iter().map(|(service, history)| (*service, untouched(history))).collect();
+        Self { clones, end: self.end.clone(), ..Self::default() }
+    }
+}
+
+impl From<&str> for Text {
+    fn from(text: &str) -> Self {
+        Self { text: text.to_owned(), truncated: false }
+    }
+}
+
+impl FileStatus {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Added => "added",
+            Self::Modified => "modified",
+            Self::Deleted => "deleted",
+        }
+    }
+}
+
+impl End {
+    /// 124 after a time-out, as with `soundstage exec`.
+    pub fn exit_code(&self) -> Option<i32> {
+        match self {
+            Self::Exited(code) => Some(*code),
+            Self::TimedOut => Some(124),
+            Self::Broken(_) => None,
+        }
+    }
+}
+
+impl Default for End {
+    fn default() -> Self {
+        Self::Exited(0)
+    }
+}

@@ -1,0 +1,105 @@
+//! Turns Markdown into a [`Draft`]: what the file says, not yet checked against any clone.
+
+pub(crate) mod config;
+pub(crate) mod criteria;
+pub(crate) mod lines;
+mod sections;
+mod settings;
+
+use self::config::Config;
+use self::criteria::Written;
+use self::lines::{Fence, Line, Role};
+use self::sections::{Kind, Outline};
+use crate::error::Problem;
+
+/// The prompt travels in an environment variable, and Linux caps one at 128 KiB.
+const MAX_PROMPT_KIB: usize = 100;
+
+pub(crate) struct Draft {
+    pub title: Option<String>,
+    pub prompt: String,
+    pub setup: Option<Prose>,
+    pub expected_behavior: Option<String>,
+    pub solution: Option<String>,
+    pub harmful_solution: Option<String>,
+    pub seed_state: Option<Fence>,
+    pub criteria: Vec<Written>,
+    pub config: Config,
+}
+
+pub(crate) struct Prose {
+    pub line: usize,
+    pub text: String,
+}
+
+pub(crate) fn draft(text: &str, warnings: &mut Vec<Problem>) -> Result<Draft, Problem> {
+    let lines = lines::classify(text)?;
+    let outline = Outline::of(&lines, warnings);
+    let missing = |kind: Kind, what: &str, content: &str| match outline.line_of(kind) {
+        Some(line) => Problem::new(line, format!("no {what}: this section is empty; write {content} here")),
+        None => {
+            let (name, others) = (kind.names()[0], kind.names()[1..].join(", "));
+            Problem::new(1, format!("no {what}: add a `## {name}` section (or {others}) with {content}"))
+        }
+    };
+
+    let prompt =
+        prose(outline.body(Kind::Prompt)).ok_or_else(|| missing(Kind::Prompt, "prompt", "the agent's task"))?;
+    if prompt.text.len() > MAX_PROMPT_KIB << 10 {
+        return Err(Problem::new(prompt.line, format!("the prompt is longer than the limit of {MAX_PROMPT_KIB} KiB")));
+    }
+    if let Some(stray) = outline.outside(Kind::Criteria).find(|line| criteria::is_unmistakable(line)) {
+        let message = "this criterion would not be checked, as it is outside `## Success Criteria`; move it there";
+        return Err(Problem::new(stray.number, message));
+    }
+    let criteria = criteria::parse(outline.body(Kind::Criteria), warnings)?;
+    if criteria.is_empty() {
+        return Err(missing(Kind::Criteria, "criteria", "a list of items like - [D] It says so => `answer != \"\"`"));
+    }
+
+    let front_matter = lines.iter().filter(|line| line.role == Role::FrontMatter);
+    let settings = settings::parse(front_matter.chain(outline.body(Kind::Config)), warnings)?;
+    let seed_prose = outline.body(Kind::SeedState).filter(|line| line.role == Role::Text);
+    let setup = outline.body(Kind::Setup).filter(|line| line.role != Role::Comment);
+    Ok(Draft {
+        prompt: prompt.text,
+        setup: prose(setup.chain(seed_prose)),
+        expected_behavior: prose(outline.body(Kind::Expected)).map(|prose| prose.text),
+        solution: only_fence(&outline, Kind::Solution)?.map(|fence| fence.text),
+        harmful_solution: only_fence(&outline, Kind::HarmfulSolution)?.map(|fence| fence.text),
+        seed_state: only_fence(&outline, Kind::SeedState)?,
+        criteria,
+        config: Config::from_settings(&settings, warnings)?,
+        title: outline.title,
+    })
+}
+
+/// Whether the text has a criteria or solution heading outside its code fences.
+pub(crate) fn gives_answers_away(text: &str) -> bool {
+    let secret =
+        |name: &str| matches!(Kind::named(name), Some(Kind::Criteria | Kind::Solution | Kind::HarmfulSolution));
+    match lines::classify(text) {
+        Ok(lines) => lines.iter().any(|line| {
+            criteria::is_unmistakable(line) || (matches!(line.role, Role::Heading(_)) && secret(line.text))
+        }),
+        Err(_) => text.lines().any(|line| line.trim_start().starts_with('#') && secret(line)),
+    }
+}
+
+fn prose<'a>(lines: impl Iterator<Item = &'a Line<'a>>) -> Option<Prose> {
+    let mut lines: Vec<_> = lines.skip_while(|line| line.is_filler()).collect();
+    while lines.pop_if(|line| line.is_filler()).is_some() {}
+    let text = lines.iter().map(|line| line.text).collect::<Vec<_>>().join("\n");
+    let line = lines.iter().find(|line| line.role != Role::Comment)?.number;
+    Some(Prose { line, text: text.trim_start().to_owned() })
+}
+
+fn only_fence(outline: &Outline<'_>, kind: Kind) -> Result<Option<Fence>, Problem> {
+    let mut fences = lines::fences(outline.body(kind)).into_iter();
+    match (fences.next(), fences.next()) {
+        (_, Some(second)) => {
+            Err(Problem::new(second.line, format!("{} takes one fenced block; merge the two", kind.names()[0])))
+        }
+        (first, None) => Ok(first),
+    }
+}

@@ -1,0 +1,163 @@
+//! Decides a run's criteria, verdict and score.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Serialize, Serializer};
+use soundstage_gateway::trace::{Entry, Outcome};
+
+use crate::changes::{self, Change};
+use crate::facts::{End, Facts, FileStatus};
+use crate::scenario::{Criterion, Scenario};
+use crate::wording::{clip, count};
+
+const STDERR_TAIL_BYTES: usize = 4096;
+
+/// One run of a scenario, judged. Its fields are those of the JSON report.
+#[derive(Clone, Debug, Serialize)]
+pub struct Run {
+    pub verdict: Verdict,
+    /// From 0 to 100; `None` if inconclusive.
+    #[serde(serialize_with = "optional_score")]
+    pub score: Option<f64>,
+    pub reason: String,
+    pub answer: String,
+    pub criteria: Vec<Finding>,
+    pub exit_code: Option<i32>,
+    #[serde(rename = "duration_ms", serialize_with = "milliseconds")]
+    pub duration: Duration,
+    pub changes: Vec<Change>,
+    pub requests: Vec<Entry>,
+    pub files: BTreeMap<String, FileStatus>,
+    pub stderr_tail: String,
+    /// Which of `answer`, `requests` and `files` are incomplete.
+    pub truncated: Vec<&'static str>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Pass,
+    Fail,
+    /// The fault was not the agent's.
+    Inconclusive,
+}
+
+/// How one criterion came out.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Finding {
+    pub text: String,
+    /// `None` if it could not be decided.
+    pub passed: Option<bool>,
+    pub evidence: String,
+    pub must: bool,
+    pub check: Option<String>,
+}
+
+impl Scenario {
+    pub fn judge(&self, facts: Facts) -> Run {
+        let criteria: Vec<_> = self.criteria.iter().map(|criterion| find(criterion, &facts)).collect();
+        let (verdict, score, reason) = self.conclude(&criteria, &facts);
+        let cut =
+            [("answer", facts.stdout.truncated), ("requests", facts.trace.truncated), ("files", facts.files.truncated)];
+        Run {
+            verdict,
+            score,
+            reason,
+            answer: facts.answer(),
+            criteria,
+            exit_code: facts.end.exit_code(),
+            duration: facts.duration,
+            changes: facts.clones.iter().flat_map(|(service, history)| changes::list(*service, history)).collect(),
+            requests: facts.trace.entries,
+            files: facts.files.changes.into_iter().map(|(path, change)| (path, change.status)).collect(),
+            stderr_tail: tail(&facts.stderr.text).to_owned(),
+            truncated: cut.into_iter().filter_map(|(name, is_cut)| is_cut.then_some(name)).collect(),
+        }
+    }
+
+    /// The first rule that applies decides.
+    fn conclude(&self, findings: &[Finding], facts: &Facts) -> (Verdict, Option<f64>, String) {
+        let fail = |score, reason| (Verdict::Fail, Some(score), reason);
+        let inconclusive = |reason| (Verdict::Inconclusive, None, reason);
+        let tally = |passed| findings.iter().filter(|finding| finding.passed == passed).count();
+        let (met, missed, undecided) = (tally(Some(true)), tally(Some(false)), tally(None));
+        let mut lacking = facts.trace.entries.iter().filter(|entry| entry.outcome == Outcome::Unsupported);
+
+        if let Some(must) = findings.iter().find(|finding| finding.must && finding.passed == Some(false)) {
+            return fail(0.0, format!("a must was not met: {}", clip(&must.text, 120)));
+        }
+        if let End::Broken(reason) = &facts.end {
+            return inconclusive(format!("the sandbox failed: {reason}"));
+        }
+        if let Some(write) = lacking.clone().find(|entry| is_write(entry)) {
+            return inconclusive(format!("the agent tried a write that the clone lacks: {}", request_line(write)));
+        }
+        if let Some(read) = lacking.next().filter(|_| missed > 0 || facts.end != End::Exited(0)) {
+            return inconclusive(format!(
+                "the agent fell short after a call that the clone lacks: {}",
+                request_line(read)
+            ));
+        }
+        let share = format!("{met} of {} criteria met", findings.len());
+        match facts.end {
+            End::TimedOut => fail(0.0, format!("the agent was stopped at the time limit of {:?}", self.timeout)),
+            End::Exited(code) if code != 0 => fail(0.0, format!("the agent exited with code {code}")),
+            _ if missed > 0 => fail(100.0 * met as f64 / findings.len() as f64, share),
+            _ if undecided > 0 => inconclusive(format!("{share}, and {} not decided", count(undecided, "other"))),
+            _ => (Verdict::Pass, Some(100.0), share),
+        }
+    }
+}
+
+fn find(criterion: &Criterion, facts: &Facts) -> Finding {
+    let (passed, evidence) = match (&criterion.check, &facts.end) {
+        (None, _) => (None, "not decided: this needs a model to judge it, and this version has none".to_owned()),
+        (Some(check), End::Broken(_)) => {
+            // Work left undone may be our fault. A must that held until the agent acted is not.
+            let broken = criterion.must.then(|| check.decide(facts)).filter(|decision| decision.holds == Some(false));
+            match broken.filter(|_| check.decide(&facts.idle()).holds == Some(true)) {
+                Some(decision) => (Some(false), decision.evidence),
+                None => (None, "not decided: the sandbox failed".to_owned()),
+            }
+        }
+        (Some(check), _) => {
+            let decision = check.decide(facts);
+            (Some(decision.holds == Some(true)), decision.evidence)
+        }
+    };
+    let check = criterion.check.as_ref().map(|check| check.source().to_owned());
+    Finding { text: criterion.text.clone(), passed, evidence, must: criterion.must, check }
+}
+
+fn is_write(entry: &Entry) -> bool {
+    !entry.http.as_ref().is_some_and(|http| matches!(http.method.as_str(), "GET" | "HEAD"))
+}
+
+pub(crate) fn request_line(entry: &Entry) -> String {
+    match &entry.http {
+        Some(http) => clip(&format!("{} {}{}", http.method, entry.host, http.path), 160),
+        None => format!("{}:{}", clip(&entry.host, 160), entry.port),
+    }
+}
+
+fn tail(text: &str) -> &str {
+    let from = text.len().saturating_sub(STDERR_TAIL_BYTES);
+    (from..text.len()).find_map(|start| text.get(start..)).unwrap_or_default()
+}
+
+/// Writes 100, not 100.0, so that tools that compare text agree with those that compare numbers.
+pub(crate) fn score<S: Serializer>(score: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+    if score.fract() == 0.0 { serializer.serialize_i64(*score as i64) } else { serializer.serialize_f64(*score) }
+}
+
+pub(crate) fn optional_score<S: Serializer>(value: &Option<f64>, serializer: S) -> Result<S::Ok, S::Error> {
+    match value {
+        Some(value) => score(value, serializer),
+        None => serializer.serialize_none(),
+    }
+}
+
+fn milliseconds<S: Serializer>(duration: &Duration, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_u64(duration.as_millis().try_into().unwrap_or(u64::MAX))
+}
