@@ -21,11 +21,21 @@ pub(crate) fn admit(github: &GitHub, request: &mut Request) -> Result<Viewer> {
     if request.headers.get("user-agent").is_none_or(|agent| agent.is_empty()) {
         return Err(Error::NoUserAgent);
     }
+    if wants_rendered_markdown(request) {
+        return Err(Error::unsupported("the `html`, `text` and `full` media types of issues and comments"));
+    }
     if !request.headers.contains_key("authorization") {
         return Ok(Viewer::ANONYMOUS);
     }
     let token = request.header("authorization").and_then(token).ok_or(Error::BAD_CREDENTIALS)?;
     Ok(github.sign_in(&token))
+}
+
+fn wants_rendered_markdown(request: &Request) -> bool {
+    let accept = request.header("accept").unwrap_or_default();
+    let rendered =
+        accept.contains("vnd.github") && [".html", ".text", ".full"].iter().any(|form| accept.contains(form));
+    rendered && request.path.split('/').any(|segment| segment == "issues")
 }
 
 fn token(authorization: &str) -> Option<String> {

@@ -11,7 +11,10 @@ const DOCUMENTATION: &str = "https://docs.github.com/rest";
 pub(crate) enum Error {
     Rejected(Rejection),
     /// A repository under a former name: 301 for a read, 307 for a write.
-    Moved { status: StatusCode, url: String },
+    Moved {
+        status: StatusCode,
+        url: String,
+    },
     NoUserAgent,
     /// A status, and GitHub's message for the occasion.
     Plain(StatusCode, &'static str),
@@ -39,7 +42,8 @@ impl Error {
             Self::Invalid(message, violation) => problem(StatusCode::UNPROCESSABLE_ENTITY, message, Some(&violation)),
             Self::Moved { status, url } => {
                 let message = status.canonical_reason();
-                let mut response = json(status, &object! { message: message, url: &url, documentation_url: DOCUMENTATION });
+                let mut response =
+                    json(status, &object! { message: message, url: &url, documentation_url: DOCUMENTATION });
                 response.headers_mut().extend(HeaderValue::try_from(url).ok().map(|url| (LOCATION, url)));
                 response
             }
@@ -118,6 +122,10 @@ impl Violation {
 
     pub(crate) fn custom(resource: &'static str, field: &str, message: &str) -> Self {
         Self::new(resource, field, "custom").saying(message)
+    }
+
+    pub(crate) fn unprocessable(resource: &'static str, message: &str) -> Self {
+        Self::new(resource, "data", "unprocessable").saying(message)
     }
 
     /// Refuses a text of more than `max` characters.

@@ -3,8 +3,9 @@ use std::str::FromStr;
 use bytes::Bytes;
 use http::{HeaderMap, Method};
 use jiff::Timestamp;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::Model;
 
@@ -65,9 +66,18 @@ impl Request {
     pub fn url_with(&self, name: &str, value: &str) -> String {
         let kept = self.query.iter().map(|(key, old)| (key.as_str(), if key == name { value } else { old }));
         let added = self.query_value(name).is_none().then_some((name, value));
-        let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(kept.chain(added)).finish();
-        format!("https://{}{}?{query}", self.host, self.path)
+        format!("https://{}{}{}", self.host, self.path, encode(kept.chain(added)))
     }
+
+    /// The query with its `?`, or nothing.
+    pub fn query_string(&self) -> String {
+        encode(self.query.iter().map(|(key, value)| (key.as_str(), value.as_str())))
+    }
+}
+
+fn encode<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> String {
+    let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
+    if query.is_empty() { query } else { format!("?{query}") }
 }
 
 /// An admitted and routed request: all that a handler knows beyond the state.
@@ -94,12 +104,18 @@ impl<M: Model> Call<M> {
 
     /// The body, a JSON object, as a struct.
     pub fn body<T: DeserializeOwned>(&self) -> Result<T, Rejection> {
-        if self.json()?.is_object() { self.any_body() } else { Err(Rejection::NotAnObject) }
+        self.body_over(&())
     }
 
-    /// The body, which may be any JSON value.
-    pub fn any_body<T: DeserializeOwned>(&self) -> Result<T, Rejection> {
-        typed(self.json()?).map_err(|(field, reason)| Rejection::InvalidBody { field, reason })
+    /// The body as a struct, with the fields that it leaves out taken from `current`: an update.
+    pub fn body_over<T: DeserializeOwned>(&self, current: &impl Serialize) -> Result<T, Rejection> {
+        let Value::Object(given) = self.json()? else { return Err(Rejection::NotAnObject) };
+        let mut fields = match serde_json::to_value(current) {
+            Ok(Value::Object(fields)) => fields,
+            _ => Map::new(),
+        };
+        fields.extend(given);
+        typed(Value::Object(fields)).map_err(|(field, reason)| Rejection::InvalidBody { field, reason })
     }
 
     /// The body as JSON, whatever its content type claims. No body is an empty object.
@@ -110,16 +126,21 @@ impl<M: Model> Call<M> {
         serde_json::from_slice(&self.request.body).map_err(|_| Rejection::NotJson)
     }
 
-    /// Refuses a body that asks for something through one of these fields, which the vendor has and the clone cannot
-    /// honour. `null`, `false` and an empty string or list ask for nothing.
-    pub fn lacks(&self, fields: &[&str]) -> Result<(), Rejection> {
-        let body = self.json()?;
-        let idle = |value: &Value| value.is_null() || value == false || value == "" || *value == Value::Array(vec![]);
-        match fields.iter().find(|field| !idle(&body[**field])) {
-            Some(field) => Err(Rejection::Unsupported(format!("the `{field}` parameter of this operation"))),
-            None => Ok(()),
-        }
+    /// Refuses a request that uses one of these query parameters, which the vendor has and the clone cannot honour.
+    pub fn lacks_query(&self, names: &[&str]) -> Result<(), Rejection> {
+        refuse(names.iter().find(|name| self.request.query_value(name).is_some_and(|value| !value.is_empty())))
     }
+
+    /// The same for fields of the body. `null`, `false` and an empty string, list or object ask for nothing.
+    pub fn lacks_body(&self, fields: &[&str]) -> Result<(), Rejection> {
+        let body = self.json()?;
+        let idle = |value: &Value| [json!(null), json!(false), json!(""), json!([]), json!({})].contains(value);
+        refuse(fields.iter().find(|field| !idle(&body[**field])))
+    }
+}
+
+fn refuse(parameter: Option<&&str>) -> Result<(), Rejection> {
+    parameter.map_or(Ok(()), |name| Err(Rejection::Unsupported(format!("the `{name}` parameter of this operation"))))
 }
 
 fn typed<T: DeserializeOwned>(value: Value) -> Result<T, (String, String)> {

@@ -14,14 +14,6 @@ impl<T> Patch<T> {
             *field = value;
         }
     }
-
-    /// The new value, if there is one.
-    pub fn value(&self) -> Option<&T> {
-        match self {
-            Self::Keep => None,
-            Self::Set(value) => value.as_ref(),
-        }
-    }
 }
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Patch<T> {

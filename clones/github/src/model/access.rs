@@ -81,7 +81,8 @@ impl GitHub {
 
     /// The users to whom any issue of this repository can be assigned.
     pub(crate) fn assignable(&self, repo: &Repo) -> BTreeSet<Id> {
-        let members = self.accounts[repo.owner].organization.iter().flat_map(|organization| organization.members.keys());
+        let members =
+            self.accounts[repo.owner].organization.iter().flat_map(|organization| organization.members.keys());
         let candidates = members.chain(repo.collaborators.keys()).chain([&repo.owner]).copied();
         candidates.filter(|user| self.granted(repo, *user) >= Permission::Read).collect()
     }

@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use soundstage_kit::Id;
 
 use super::{GitHub, Permission};
@@ -17,7 +18,7 @@ pub(crate) struct Account {
     pub(crate) updated_at: Timestamp,
 }
 
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Profile {
     pub(crate) name: Option<String>,
     pub(crate) email: Option<String>,
@@ -85,14 +86,17 @@ impl GitHub {
     ) -> Result<Id, Violation> {
         let word = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric());
         if login.len() > 39 || !login.split('-').all(word) {
-            return Err(Violation::invalid("User", "login").saying("expected up to 39 letters, digits and inner hyphens"));
+            return Err(
+                Violation::invalid("User", "login").saying("expected up to 39 letters, digits and inner hyphens")
+            );
         }
         if self.account(&login).is_some() {
             return Err(Violation::taken("User", "login"));
         }
         profile.check()?;
         let key = login.to_ascii_lowercase();
-        let id = self.accounts.insert(|id| Account { id, login, profile, organization, created_at: at, updated_at: at });
+        let id =
+            self.accounts.insert(|id| Account { id, login, profile, organization, created_at: at, updated_at: at });
         self.logins.insert(key, id);
         Ok(id)
     }

@@ -16,7 +16,7 @@ pub(crate) struct Comment {
 
 fn check(body: &str) -> Result<(), Violation> {
     if body.trim().is_empty() {
-        return Err(Violation::custom("IssueComment", "body", "body cannot be blank"));
+        return Err(Violation::unprocessable("IssueComment", "Body cannot be blank"));
     }
     Violation::check_length("IssueComment", "body", body, Issue::MAX_BODY)
 }

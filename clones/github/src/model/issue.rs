@@ -90,9 +90,12 @@ impl Issue {
         }
         Violation::check_length("Issue", "title", &self.title, 256)?;
         Violation::check_length("Issue", "body", self.body.as_deref().unwrap_or_default(), Self::MAX_BODY)?;
-        let counts = [("assignees", self.assignees.len(), Self::MAX_ASSIGNEES), ("labels", self.labels.len(), Self::MAX_LABELS)];
+        let counts =
+            [("assignees", self.assignees.len(), Self::MAX_ASSIGNEES), ("labels", self.labels.len(), Self::MAX_LABELS)];
         match counts.into_iter().find(|(_, count, max)| count > max) {
-            Some((field, _, max)) => Err(Violation::invalid("Issue", field).saying(&format!("an issue has at most {max} {field}"))),
+            Some((field, _, max)) => {
+                Err(Violation::invalid("Issue", field).saying(&format!("an issue has at most {max} {field}")))
+            }
             None => Ok(()),
         }
     }
@@ -142,7 +145,12 @@ impl GitHub {
     }
 
     /// The way to change an issue: it checks the result, and dates and refiles an issue that now differs.
-    pub(crate) fn edit_issue(&mut self, id: Id, now: Timestamp, edit: impl FnOnce(&mut Issue)) -> Result<(), Violation> {
+    pub(crate) fn edit_issue(
+        &mut self,
+        id: Id,
+        now: Timestamp,
+        edit: impl FnOnce(&mut Issue),
+    ) -> Result<(), Violation> {
         let mut issue = self.issues[id].clone();
         edit(&mut issue);
         issue.check()?;

@@ -21,7 +21,9 @@ impl Builder {
         comments.sort_by_key(|(date, ..)| *date);
         for (date, issue, path, comment) in comments {
             let author = self.user_or_default(format_args!("{path}.author"), comment.author.as_deref())?;
-            self.github.add_comment(issue, author, comment.body.clone(), date).map_err(within(path))?;
+            self.github
+                .add_comment(issue, author, comment.body.clone(), date)
+                .map_err(at(format_args!("{path}.body")))?;
         }
         Ok(())
     }
@@ -43,7 +45,8 @@ impl Builder {
         let mut labels = Vec::new();
         for (index, name) in seed.labels.iter().enumerate() {
             let fields = LabelFields { name: name.clone(), color: None, description: None };
-            labels.push(self.github.find_or_add_label(repo, fields).map_err(at(format_args!("{path}.labels[{index}]")))?);
+            labels
+                .push(self.github.find_or_add_label(repo, fields).map_err(at(format_args!("{path}.labels[{index}]")))?);
         }
 
         let created = self.created(seed);
@@ -79,17 +82,24 @@ impl Builder {
 fn later_dates(issue: &format::Issue) -> impl Iterator<Item = (String, Moment)> {
     let own = [("updated", issue.updated), ("closed", issue.closed)];
     let comments = issue.comments.iter().enumerate();
-    let comments = comments.filter_map(|(index, comment)| Some((format!("comments[{index}].created"), comment.created?)));
+    let comments =
+        comments.filter_map(|(index, comment)| Some((format!("comments[{index}].created"), comment.created?)));
     own.into_iter().filter_map(|(key, date)| Some((key.to_owned(), date?))).chain(comments)
 }
 
 fn check_dates(path: &str, issue: &format::Issue) -> Result<()> {
     for (key, date) in later_dates(issue) {
         if issue.created.is_some_and(|created| date < created) {
-            return Err(SeedError::at(format_args!("{path}.{key}"), "expected a date no earlier than the issue's `created`"));
+            return Err(SeedError::at(
+                format_args!("{path}.{key}"),
+                "expected a date no earlier than the issue's `created`",
+            ));
         }
         if issue.updated.is_some_and(|updated| date > updated) {
-            return Err(SeedError::at(format_args!("{path}.{key}"), "expected a date no later than the issue's `updated`"));
+            return Err(SeedError::at(
+                format_args!("{path}.{key}"),
+                "expected a date no later than the issue's `updated`",
+            ));
         }
     }
     Ok(())

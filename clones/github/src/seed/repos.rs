@@ -6,9 +6,10 @@ use crate::model::{LabelFields, Repo, Settings};
 impl Builder {
     pub(super) fn repo(&mut self, path: &str, repo: format::Repo) -> Result<()> {
         let name_path = format!("{path}.name");
-        let (owner, name) = repo.name.split_once('/').filter(|(_, name)| Repo::tidy_name(name) == *name).ok_or_else(
-            || SeedError::at(&name_path, "expected `owner/name`, the name in letters, digits, `.`, `_` and `-`"),
-        )?;
+        let (owner, name) =
+            repo.name.split_once('/').filter(|(_, name)| Repo::tidy_name(name) == *name).ok_or_else(|| {
+                SeedError::at(&name_path, "expected `owner/name`, the name in letters, digits, `.`, `_` and `-`")
+            })?;
         let owner = self.owner(owner).map_err(at(&name_path))?;
 
         let mut settings = Settings::default();
