@@ -11,10 +11,12 @@ import json
 import os
 import re
 import sys
+import time
 import urllib.error
 import urllib.request
-from datetime import datetime, timedelta, timezone
-from typing import Any, Iterator
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
 
 API = "https://api.github.com"
 
@@ -53,8 +55,8 @@ def open_issues(repo: str) -> Iterator[dict[str, Any]]:
         url = following[1] if following else None
 
 
-def last_activity(issue: dict[str, Any]) -> datetime:
-    return datetime.strptime(issue["updated_at"], "%Y-%m-%dT%H:%M:%S%z")
+def last_activity(issue: dict[str, Any]) -> float:
+    return datetime.strptime(issue["updated_at"], "%Y-%m-%dT%H:%M:%S%z").timestamp()
 
 
 def main() -> None:
@@ -68,7 +70,7 @@ def main() -> None:
     repo, days = named_repo[0], int(named_days[1])
 
     # Read every page first: closing an issue shifts the pages after it.
-    cutoff = datetime.now(timezone.utc) - timedelta(days=days)
+    cutoff = time.time() - days * 24 * 60 * 60
     stale = [issue for issue in open_issues(repo) if last_activity(issue) < cutoff]
 
     comment = (

@@ -80,8 +80,9 @@ impl<'v> Scope<'_, 'v> {
                 _ => String::new(),
             };
         }
-        if let Some(counted) = counted(subject).and_then(|list| self.members(list, self.value(list)?.as_ref())) {
-            text += &format!(": {counted}");
+        let list = counted(subject).filter(|_| missed.is_some());
+        if let Some(labels) = list.and_then(|list| self.members(list, self.value(list)?.as_ref())) {
+            text += &format!(": {labels}");
         }
         Some(text)
     }

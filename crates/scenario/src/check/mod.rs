@@ -18,7 +18,7 @@ use self::meter::Meter;
 use crate::facts::Facts;
 use crate::wording::clip;
 
-const MAX_BRACKETS: u16 = 24;
+const MAX_DEPTH: u16 = 48;
 const STACK_BYTES: usize = 64 << 20;
 
 static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
@@ -46,7 +46,7 @@ pub(crate) struct Decision {
 impl Check {
     pub(crate) fn compile(source: &str, services: &[&'static dyn Service]) -> Result<Self, String> {
         contained(|| {
-            let parser = cel::parser::Parser::new().max_recursion_depth(MAX_BRACKETS).error_recovery_limit(2);
+            let parser = cel::parser::Parser::new().max_recursion_depth(MAX_DEPTH).error_recovery_limit(2);
             let expr = parser.parse(source).map_err(|errors| syntax_error(source, &errors))?;
             let variables = validate::validate(&expr, services)?;
             Ok(Self { source: source.to_owned(), expr, variables })
@@ -102,9 +102,13 @@ fn contained<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
     })
 }
 
+fn too_deep() -> String {
+    format!("the check nests or chains operations deeper than the limit of {MAX_DEPTH}; split it into several criteria")
+}
+
 fn syntax_error(source: &str, errors: &ParseErrors) -> String {
     if errors.errors.iter().any(|error| error.msg.to_lowercase().contains("recursion")) {
-        return format!("the check nests brackets deeper than the limit of {MAX_BRACKETS}");
+        return too_deep();
     }
     let Some(error) = errors.errors.iter().find(|error| error.pos.0 > 0).or(errors.errors.first()) else {
         return "the check is not valid CEL".to_owned();

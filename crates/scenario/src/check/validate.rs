@@ -8,10 +8,8 @@ use soundstage_kit::Service;
 
 use super::syntax::{Macro, path, string_literal};
 use super::variables::{HISTORY, NAMES};
-use super::{ENV, cel_name};
+use super::{ENV, MAX_DEPTH, cel_name, too_deep};
 use crate::wording::{clip, unknown};
-
-const MAX_DEPTH: usize = 64;
 
 const TYPES: [&str; 10] = ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
 const MACROS: [&str; 5] = ["all", "exists", "exists_one", "filter", "map"];
@@ -69,9 +67,9 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    fn visit(&mut self, expr: &'a IdedExpr, depth: usize) -> Result<(), String> {
+    fn visit(&mut self, expr: &'a IdedExpr, depth: u16) -> Result<(), String> {
         if depth > MAX_DEPTH {
-            return Err(format!("the check nests or chains more than the limit of {MAX_DEPTH} operations"));
+            return Err(too_deep());
         }
         if let Some(names) = path(expr) {
             self.check_path(&names)?;

@@ -48,7 +48,10 @@ pub(crate) fn draft(text: &str, warnings: &mut Vec<Problem>) -> Result<Draft, Pr
     if prompt.text.len() > MAX_PROMPT_KIB << 10 {
         return Err(Problem::new(prompt.line, format!("the prompt is longer than the limit of {MAX_PROMPT_KIB} KiB")));
     }
-    if let Some(stray) = outline.outside(Kind::Criteria).find(|line| criteria::is_unmistakable(line)) {
+    // A prompt may well list things like "old => `new`", so an arrow alone counts only under an unknown heading.
+    let tagged = outline.outside(Kind::Criteria).filter(|line| criteria::is_unmistakable(line));
+    let checked = outline.unknown().filter(|line| line.role == Role::Text && line.text.contains("=> `"));
+    if let Some(stray) = tagged.chain(checked).next() {
         let message = "this criterion would not be checked, as it is outside `## Success Criteria`; move it there";
         return Err(Problem::new(stray.number, message));
     }

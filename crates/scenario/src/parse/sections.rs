@@ -117,6 +117,11 @@ impl<'a> Outline<'a> {
         self.select(move |section| section != Some(kind))
     }
 
+    /// The lines that are in no known section.
+    pub(crate) fn unknown(&self) -> impl Iterator<Item = &'a Line<'a>> {
+        self.select(|section| section.is_none())
+    }
+
     fn select(&self, wanted: impl Fn(Option<Kind>) -> bool) -> impl Iterator<Item = &'a Line<'a>> {
         let lines = self.lines;
         let begins = [(None, 0)].into_iter().chain(self.starts.iter().map(|start| (start.kind, start.index + 1)));

@@ -1,0 +1,10 @@
+#![allow(clippy::unwrap_used, reason = "in a test, a panic is the failure")]
+
+mod checks;
+mod config;
+mod discovery;
+mod fixture;
+mod format;
+mod reports;
+mod scoring;
+mod stale_issues;
