@@ -1,0 +1,132 @@
+//! What host and guest say to each other. A message is its length (4 bytes, big-endian) and then JSON.
+
+use std::ffi::OsString;
+use std::net::Ipv4Addr;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+
+use crate::Error;
+
+/// Where the guest answers DNS. A backend names it in the sandbox's `resolv.conf`.
+pub const NAME_SERVER: Ipv4Addr = Ipv4Addr::new(127, 0, 0, 53);
+
+/// What a stream is for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Open {
+    /// The host's first stream. The guest prepares the sandbox, gives up its privileges and answers [`Ready`].
+    Setup { network: bool },
+    /// The host sends a [`Command`] and then [`Control`]s; the guest answers with [`Event`]s.
+    Command,
+    /// The raw bytes of a started command's standard stream. `command` is the id of its [`Open::Command`] stream.
+    Stdio { command: u64, channel: Channel },
+    /// From the guest: the raw bytes of a TCP connection that the workload made to a name or an address.
+    Connection { host: String, port: u16 },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Channel {
+    Stdin,
+    Stdout,
+    Stderr,
+}
+
+/// The guest's answer to [`Open::Setup`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Ready {
+    Yes,
+    /// The kernel cannot redirect connections, so the guest holds these ports and catches no others.
+    OnlyPorts(Vec<u16>),
+    Failed(String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Command {
+    pub argv: Vec<OsString>,
+    /// The whole environment. Of two values for one name, the later wins.
+    pub env: Vec<(OsString, OsString)>,
+    pub directory: OsString,
+    /// Stdin and stdout are a pseudo-terminal of this size instead of pipes.
+    pub terminal: Option<Size>,
+    /// Stderr shares stdout's pipe or terminal, which keeps the order of their writes.
+    pub merge_output: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Size {
+    pub rows: u16,
+    pub columns: u16,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Control {
+    Signal(Signal),
+    Resize(Size),
+}
+
+/// Signals go by name, because their numbers differ between systems.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Signal {
+    Hangup,
+    Interrupt,
+    Quit,
+    Terminate,
+    Alarm,
+    User1,
+    User2,
+    Stop,
+    Continue,
+    Kill,
+}
+
+/// The guest lets a command's stdin hold this much until the command first empties it. So the host can offer input
+/// without taking it from its own stdin, and learn whether it is wanted.
+pub const INPUT_SAMPLE: usize = 4096;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Event {
+    Started,
+    /// `code` is what a shell would exit with: 127 if there is no such program, otherwise 126.
+    NotStarted {
+        code: u8,
+        reason: String,
+    },
+    /// The command has read all of the first input that it was given.
+    InputWanted,
+    /// `code` is 128 + N after signal N. `input_read` counts the bytes that it took from a piped stdin.
+    Exited {
+        code: u8,
+        input_read: u64,
+    },
+}
+
+/// Something sent on a stream, with the most JSON that a reader accepts for it.
+pub trait Message: Serialize + DeserializeOwned {
+    const LIMIT: usize = 16 * 1024;
+}
+
+impl Message for Ready {}
+impl Message for Control {}
+impl Message for Event {}
+impl Message for Command {
+    /// Room for the kernel's largest argument list, at four characters a byte.
+    const LIMIT: usize = 32 * 1024 * 1024;
+}
+
+pub async fn send<M: Message>(to: &mut (impl AsyncWrite + Unpin), message: &M) -> Result<(), Error> {
+    let json = serde_json::to_vec(message).expect("messages are plain data");
+    to.write_all(&[&(json.len() as u32).to_be_bytes(), &json[..]].concat()).await?;
+    Ok(())
+}
+
+/// Not safe to cancel: a message that was half read is lost.
+pub async fn receive<M: Message>(from: &mut (impl AsyncRead + Unpin)) -> Result<M, Error> {
+    let length = from.read_u32().await? as usize;
+    if length > M::LIMIT {
+        return Err(Error::Protocol("a message that is too long"));
+    }
+    let mut json = vec![0; length];
+    from.read_exact(&mut json).await?;
+    serde_json::from_slice(&json).map_err(|_| Error::Protocol("a message of an unknown kind"))
+}

@@ -1,0 +1,244 @@
+//! The bookkeeping of a link, free of I/O: which streams exist, what each may send, and what waits to go out.
+
+use std::collections::HashMap;
+use std::io;
+use std::task::{Context, Poll, Waker};
+
+use bytes::{Buf, BytesMut};
+use tokio::io::ReadBuf;
+
+use crate::frame::{Frame, MAX_DATA};
+use crate::{Error, Open};
+
+/// How many streams the peer may have open with us. One more is closed unanswered.
+pub const MAX_STREAMS: usize = 512;
+/// Writers wait while this much is queued for the peer.
+const OUTBOX_FULL: usize = 512 * 1024;
+/// Replies such as `Close` cannot wait, so a peer that provokes them and never reads is cut off here.
+const OUTBOX_LIMIT: usize = 4 * 1024 * 1024;
+
+/// Which end of a link this is. The host's streams have odd ids, the guest's even ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Host,
+    Guest,
+}
+
+impl Side {
+    fn of(id: u64) -> Self {
+        if id % 2 == 1 { Self::Host } else { Self::Guest }
+    }
+}
+
+/// How much may be in flight on a stream, each way. The workload decides how many streams the guest opens, so
+/// theirs is smaller.
+pub(crate) fn window(id: u64) -> usize {
+    match Side::of(id) {
+        Side::Host => 1024 * 1024,
+        Side::Guest => 256 * 1024,
+    }
+}
+
+#[derive(Default)]
+struct Slot {
+    inbox: BytesMut,
+    /// Bytes that were read from the inbox and not yet credited to the peer.
+    owed: usize,
+    /// Bytes that we sent and the peer has not yet credited.
+    in_flight: usize,
+    we_ended: bool,
+    peer_ended: bool,
+    peer_closed: bool,
+    reader: Option<Waker>,
+    writer: Option<Waker>,
+}
+
+pub(crate) struct State {
+    side: Side,
+    slots: HashMap<u64, Slot>,
+    next_id: u64,
+    last_accepted: u64,
+    accepted: usize,
+    outbox: Vec<u8>,
+    flusher: Option<Waker>,
+    /// Streams whose writers wait for room in the outbox.
+    stalled: Vec<u64>,
+    pub(crate) failure: Option<Error>,
+}
+
+fn wake(waker: &mut Option<Waker>) {
+    if let Some(waker) = waker.take() {
+        waker.wake();
+    }
+}
+
+impl State {
+    pub(crate) fn new(side: Side) -> Self {
+        Self {
+            side,
+            slots: HashMap::new(),
+            next_id: if side == Side::Host { 1 } else { 2 },
+            last_accepted: 0,
+            accepted: 0,
+            outbox: Vec::new(),
+            flusher: None,
+            stalled: Vec::new(),
+            failure: None,
+        }
+    }
+
+    fn queue(&mut self, id: u64, frame: Frame<'_>) {
+        if self.failure.is_none() {
+            frame.encode(id, &mut self.outbox);
+            wake(&mut self.flusher);
+        }
+    }
+
+    pub(crate) fn open(&mut self, open: &[u8]) -> u64 {
+        let id = self.next_id;
+        self.next_id += 2;
+        self.slots.insert(id, Slot::default());
+        self.queue(id, Frame::Open(open));
+        id
+    }
+
+    /// Applies a frame from the peer. Returns what it opened, if it opened a stream.
+    pub(crate) fn receive(&mut self, id: u64, frame: Frame<'_>) -> Result<Option<Open>, Error> {
+        if self.outbox.len() > OUTBOX_LIMIT {
+            return Err(Error::Protocol("it sends without reading"));
+        }
+        match (frame, self.slots.get_mut(&id)) {
+            (Frame::Open(open), _) => return self.accept(id, open),
+            // Frames may have been on their way when we let go of a stream.
+            (_, None) => {}
+            (Frame::Data(data), Some(slot)) => {
+                if slot.peer_ended || slot.peer_closed {
+                    return Err(Error::Protocol("data after the end of a stream"));
+                }
+                if slot.inbox.len() + slot.owed + data.len() > window(id) {
+                    return Err(Error::Protocol("more data than there was room for"));
+                }
+                slot.inbox.extend_from_slice(data);
+                wake(&mut slot.reader);
+            }
+            (Frame::Credit(bytes), Some(slot)) => {
+                let left = slot.in_flight.checked_sub(bytes as usize);
+                slot.in_flight = left.ok_or(Error::Protocol("credit for data that was never sent"))?;
+                wake(&mut slot.writer);
+            }
+            (Frame::End, Some(slot)) => {
+                slot.peer_ended = true;
+                wake(&mut slot.reader);
+            }
+            (Frame::Close, Some(slot)) => {
+                slot.peer_closed = true;
+                wake(&mut slot.reader);
+                wake(&mut slot.writer);
+            }
+        }
+        Ok(None)
+    }
+
+    fn accept(&mut self, id: u64, open: &[u8]) -> Result<Option<Open>, Error> {
+        if Side::of(id) == self.side || id <= self.last_accepted {
+            return Err(Error::Protocol("a stream id that it may not use"));
+        }
+        self.last_accepted = id;
+        let open = serde_json::from_slice(open).map_err(|_| Error::Protocol("a stream of an unknown kind"))?;
+        if self.accepted == MAX_STREAMS {
+            self.queue(id, Frame::Close);
+            return Ok(None);
+        }
+        self.accepted += 1;
+        self.slots.insert(id, Slot::default());
+        Ok(Some(open))
+    }
+
+    pub(crate) fn poll_read(&mut self, id: u64, cx: &Context<'_>, into: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
+        let Some(slot) = self.slots.get_mut(&id) else { return Poll::Ready(Err(io::ErrorKind::NotConnected.into())) };
+        if slot.inbox.is_empty() {
+            if slot.peer_ended {
+                return Poll::Ready(Ok(()));
+            }
+            if slot.peer_closed || self.failure.is_some() {
+                return Poll::Ready(Err(io::ErrorKind::ConnectionReset.into()));
+            }
+            slot.reader = Some(cx.waker().clone());
+            return Poll::Pending;
+        }
+        let length = slot.inbox.len().min(into.remaining());
+        into.put_slice(&slot.inbox[..length]);
+        slot.inbox.advance(length);
+        slot.owed += length;
+        if slot.owed >= window(id) / 4 {
+            let credit = std::mem::take(&mut slot.owed);
+            self.queue(id, Frame::Credit(credit as u32));
+        }
+        Poll::Ready(Ok(()))
+    }
+
+    pub(crate) fn poll_write(&mut self, id: u64, cx: &Context<'_>, data: &[u8]) -> Poll<io::Result<usize>> {
+        let slot = self.slots.get_mut(&id).filter(|slot| !slot.we_ended && !slot.peer_closed && self.failure.is_none());
+        let Some(slot) = slot else { return Poll::Ready(Err(io::ErrorKind::BrokenPipe.into())) };
+        if data.is_empty() {
+            return Poll::Ready(Ok(0));
+        }
+        let length = data.len().min(MAX_DATA).min(window(id) - slot.in_flight);
+        let full = self.outbox.len() >= OUTBOX_FULL;
+        if full && !self.stalled.contains(&id) {
+            self.stalled.push(id);
+        }
+        if full || length == 0 {
+            slot.writer = Some(cx.waker().clone());
+            return Poll::Pending;
+        }
+        slot.in_flight += length;
+        self.queue(id, Frame::Data(&data[..length]));
+        Poll::Ready(Ok(length))
+    }
+
+    pub(crate) fn end(&mut self, id: u64) {
+        if self.slots.get_mut(&id).is_some_and(|slot| !std::mem::replace(&mut slot.we_ended, true)) {
+            self.queue(id, Frame::End);
+        }
+    }
+
+    pub(crate) fn close(&mut self, id: u64) {
+        let Some(slot) = self.slots.remove(&id) else { return };
+        if Side::of(id) != self.side {
+            self.accepted -= 1;
+        }
+        self.stalled.retain(|stalled| *stalled != id);
+        if !slot.peer_closed {
+            self.queue(id, Frame::Close);
+        }
+    }
+
+    /// Swaps the outbox for `empty` once there is something in it.
+    pub(crate) fn poll_outbox(&mut self, cx: &Context<'_>, empty: &mut Vec<u8>) -> Poll<Result<(), Error>> {
+        if let Some(failure) = &self.failure {
+            return Poll::Ready(Err(failure.clone()));
+        }
+        if self.outbox.is_empty() {
+            self.flusher = Some(cx.waker().clone());
+            return Poll::Pending;
+        }
+        std::mem::swap(&mut self.outbox, empty);
+        for id in self.stalled.drain(..) {
+            if let Some(slot) = self.slots.get_mut(&id) {
+                wake(&mut slot.writer);
+            }
+        }
+        Poll::Ready(Ok(()))
+    }
+
+    /// Ends the link. What has already arrived can still be read.
+    pub(crate) fn fail(&mut self, error: Error) {
+        self.failure.get_or_insert(error);
+        wake(&mut self.flusher);
+        for slot in self.slots.values_mut() {
+            wake(&mut slot.reader);
+            wake(&mut slot.writer);
+        }
+    }
+}

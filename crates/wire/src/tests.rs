@@ -1,0 +1,163 @@
+use std::time::Duration;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use tokio::io::{AsyncReadExt, AsyncWriteExt, DuplexStream, duplex, split};
+use tokio::time::timeout;
+
+use crate::frame::{Frame, MAX_DATA};
+use crate::handshake::{VERSIONS, hello};
+use crate::message::{Event, receive};
+use crate::state::{State, window};
+use crate::{Error, Incoming, Link, MAX_STREAMS, Open, Side, connect};
+
+const OPEN: Frame<'_> = Frame::Open(br#""Command""#);
+
+async fn side(io: DuplexStream, side: Side) -> Result<(Link, Incoming), Error> {
+    let (reader, writer) = split(io);
+    connect(reader, writer, side).await
+}
+
+async fn pair() -> (Link, Incoming) {
+    let (near, far) = duplex(64 * 1024);
+    let (host, guest) = tokio::join!(side(near, Side::Host), side(far, Side::Guest));
+    (host.unwrap().0, guest.unwrap().1)
+}
+
+/// A host whose guest is played by the test, and has said `greeting`.
+async fn host_greeted_with(greeting: &[u8]) -> (Result<(Link, Incoming), Error>, DuplexStream) {
+    let (near, mut far) = duplex(64 * 1024);
+    far.write_all(greeting).await.unwrap();
+    (side(near, Side::Host).await, far)
+}
+
+fn encoded<'a>(frames: impl IntoIterator<Item = (u64, Frame<'a>)>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    frames.into_iter().for_each(|(id, frame)| frame.encode(id, &mut bytes));
+    bytes
+}
+
+/// How the host's link ends after a guest that never reads has sent `bytes`.
+async fn failure_after(bytes: &[u8]) -> Option<Error> {
+    let (host, mut guest) = host_greeted_with(&hello(VERSIONS)).await;
+    let (link, _incoming) = host.unwrap();
+    let _ = guest.write_all(bytes).await;
+    tokio::time::sleep(Duration::from_secs(1)).await;
+    link.failure()
+}
+
+#[tokio::test]
+async fn the_handshake_picks_a_shared_version_or_says_why_not() {
+    assert_eq!(host_greeted_with(&hello((1, 9))).await.0.unwrap().0.version(), 1);
+    let newer = host_greeted_with(&hello((7, 9))).await.0.err();
+    assert_eq!(newer, Some(Error::Version { ours: VERSIONS, theirs: (7, 9) }));
+    assert_eq!(host_greeted_with(b"SSH-2.0-OpenSSH").await.0.err(), Some(Error::Stranger));
+}
+
+#[tokio::test]
+async fn a_stream_carries_many_windows_and_closes_by_halves() {
+    let (host, mut guest) = pair().await;
+    let data: Vec<u8> = (0..5_000_000u32).map(|n| (n % 251) as u8).collect();
+    let mut near = host.open(&Open::Command);
+    let (open, mut far) = guest.recv().await.unwrap();
+    assert_eq!((open, far.id()), (Open::Command, near.id()));
+
+    let mut arrived = Vec::new();
+    let send = async {
+        near.write_all(&data).await.unwrap();
+        near.shutdown().await.unwrap();
+    };
+    tokio::join!(send, far.read_to_end(&mut arrived)).1.unwrap();
+    assert!(arrived == data);
+
+    far.write_all(b"ok").await.unwrap();
+    drop(far);
+    assert_eq!(near.read_u16().await.unwrap().to_be_bytes(), *b"ok");
+    assert_eq!(near.read_u8().await.unwrap_err().kind(), std::io::ErrorKind::ConnectionReset);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stalled_stream_holds_up_only_its_own_writer() {
+    let (host, mut guest) = pair().await;
+    let (mut stalled, mut live) = (host.open(&Open::Command), host.open(&Open::Command));
+    let (_unread, mut read) = (guest.recv().await.unwrap(), guest.recv().await.unwrap().1);
+    let flood = vec![0; window(1) + 1];
+    assert!(timeout(Duration::from_secs(1), stalled.write_all(&flood)).await.is_err());
+    live.write_u8(7).await.unwrap();
+    assert_eq!(read.read_u8().await.unwrap(), 7);
+}
+
+#[tokio::test]
+async fn closing_the_link_ends_the_other_side() {
+    let (host, mut guest) = pair().await;
+    let _near = host.open(&Open::Command);
+    let mut far = guest.recv().await.unwrap().1;
+    host.close();
+    assert!(far.read_u8().await.is_err());
+    assert!(guest.recv().await.is_none());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_guest_that_breaks_the_rules_is_cut_off() {
+    let block = vec![0; MAX_DATA];
+    let endless_opens = (1..500_000).map(|n| (2 * n, OPEN));
+    let cases = [
+        (vec![0xff; 64], "a frame of an unknown kind"),
+        ([&[2][..], &[0; 8], &[0xff; 4]].concat(), "a frame of the wrong size"),
+        (encoded([(1, OPEN)]), "a stream id that it may not use"),
+        (encoded([(2, OPEN), (2, OPEN)]), "a stream id that it may not use"),
+        (encoded([(2, Frame::Open(b"{}"))]), "a stream of an unknown kind"),
+        (encoded([(2, OPEN), (2, Frame::Data(&block)), (2, Frame::Data(b"x"))]), "more data than there was room for"),
+        (encoded([(2, OPEN), (2, Frame::End), (2, Frame::Data(b"x"))]), "data after the end of a stream"),
+        (encoded([(2, OPEN), (2, Frame::Credit(1))]), "credit for data that was never sent"),
+        (encoded(endless_opens), "it sends without reading"),
+    ];
+    for (bytes, why) in cases {
+        assert_eq!(failure_after(&bytes).await, Some(Error::Protocol(why)));
+    }
+    assert_eq!(failure_after(&encoded([(2, OPEN), (2, Frame::Data(&block))])).await, None);
+}
+
+#[test]
+fn streams_past_the_limit_are_turned_away_until_one_closes() {
+    let mut state = State::new(Side::Host);
+    let accepted = (1..=1000).filter(|n| state.receive(2 * n, OPEN).unwrap().is_some()).count();
+    assert_eq!(accepted, MAX_STREAMS);
+    state.close(2);
+    assert!(state.receive(5000, OPEN).unwrap().is_some());
+}
+
+#[tokio::test]
+async fn an_oversized_message_is_refused_before_it_is_read() {
+    let refused = receive::<Event>(&mut &u32::MAX.to_be_bytes()[..]).await;
+    assert_eq!(refused, Err(Error::Protocol("a message that is too long")));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_frame_decodes_whole_or_not_at_all(id: u64, credit: u32, data in prop::collection::vec(any::<u8>(), 1..99), cut: prop::sample::Index) {
+        for frame in [Frame::Open(&data), Frame::Data(&data), Frame::Credit(credit), Frame::End, Frame::Close] {
+            let bytes = encoded([(id, frame)]);
+            let mut rest = &bytes[..];
+            prop_assert_eq!(Frame::decode(&mut rest), Ok(Some((id, frame))));
+            prop_assert!(rest.is_empty());
+            prop_assert_eq!(Frame::decode(&mut &bytes[..cut.index(bytes.len())]), Ok(None));
+        }
+    }
+
+    #[test]
+    fn what_decodes_from_damaged_bytes_is_exactly_those_bytes(damage in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 0..4)) {
+        let mut bytes = encoded([(2, OPEN), (2, Frame::Data(b"hello")), (2, Frame::Credit(0)), (2, Frame::End), (2, Frame::Close)]);
+        for (at, byte) in damage {
+            *at.get_mut(&mut bytes) = byte;
+        }
+        let (mut state, mut rest, mut frames) = (State::new(Side::Host), &bytes[..], Vec::new());
+        while let Ok(Some((id, frame))) = Frame::decode(&mut rest) {
+            let _ = state.receive(id, frame);
+            frames.push((id, frame));
+        }
+        prop_assert_eq!(&encoded(frames)[..], &bytes[..bytes.len() - rest.len()]);
+    }
+}
