@@ -1,0 +1,127 @@
+//! A command's life: started by the host, signalled, and reported on.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::io;
+use std::rc::Rc;
+
+use rustix::io::ioctl_fionread;
+use rustix::process::{Pid, Signal as Number, kill_process, kill_process_group};
+use soundstage_wire::message::{Channel, Command, Control, Event, Signal, receive, send};
+use soundstage_wire::{Error, Stream};
+use tokio::io::{AsyncRead, split};
+use tokio::sync::{oneshot, watch};
+use tokio::task::spawn_local;
+
+use crate::reaper::Reaper;
+use crate::spawn::{Input, Process, resize, spawn};
+use crate::stdio::{Fed, drain, feed};
+
+/// For each command and channel, who waits for the host to open that stream.
+type Awaited = HashMap<(u64, Channel), oneshot::Sender<Stream>>;
+
+#[derive(Clone)]
+pub(crate) struct Commands {
+    reaper: Reaper,
+    awaited: Rc<RefCell<Awaited>>,
+}
+
+impl Commands {
+    pub(crate) fn new() -> io::Result<Self> {
+        Ok(Self { reaper: Reaper::start()?, awaited: Rc::default() })
+    }
+
+    pub(crate) fn attach(&self, command: u64, channel: Channel, stream: Stream) {
+        if let Some(waiter) = self.awaited.borrow_mut().remove(&(command, channel)) {
+            let _ = waiter.send(stream);
+        }
+    }
+
+    pub(crate) async fn serve(self, mut stream: Stream) -> Result<(), Error> {
+        let command: Command = receive(&mut stream).await?;
+        match spawn(&command) {
+            Ok(process) => self.follow(process, stream).await,
+            Err(error) => send(&mut stream, &not_started(&error)).await,
+        }
+    }
+
+    async fn follow(self, process: Process, stream: Stream) -> Result<(), Error> {
+        let Process { pid, stdin, stdout, stderr, input } = process;
+        let mut exit = self.reaper.watch(pid);
+        let id = stream.id();
+
+        let (exited, has_exited) = watch::channel(false);
+        for (channel, end) in [(Channel::Stdout, Some(stdout)), (Channel::Stderr, stderr)] {
+            let Some(end) = end else { continue };
+            let (stream, has_exited) = (self.expect(id, channel), has_exited.clone());
+            spawn_local(async move { drain(end, stream.await.ok()?, has_exited).await.ok() });
+        }
+        let fed = Rc::new(Fed::default());
+        let feeder = spawn_local({
+            let (stream, fed, piped) = (self.expect(id, Channel::Stdin), fed.clone(), matches!(input, Input::Pipe(_)));
+            async move { feed(stream.await.ok()?, stdin, piped, &fed).await.ok() }
+        });
+
+        let (controls, mut events) = split(stream);
+        send(&mut events, &Event::Started).await?;
+        let mut controlled = std::pin::pin!(obey(controls, pid, &input));
+        let code = loop {
+            tokio::select! {
+                biased;
+                code = &mut exit => break code.map_err(|_| Error::Closed)?,
+                () = fed.wanted.notified() => send(&mut events, &Event::InputWanted).await?,
+                () = &mut controlled => {}
+            }
+        };
+
+        feeder.abort();
+        exited.send_replace(true);
+        let unread = match &input {
+            Input::Pipe(pipe) => ioctl_fionread(pipe).unwrap_or(0),
+            Input::Terminal(_) => 0,
+        };
+        send(&mut events, &Event::Exited { code, input_read: fed.written.get().saturating_sub(unread) }).await
+    }
+
+    fn expect(&self, command: u64, channel: Channel) -> oneshot::Receiver<Stream> {
+        let (sender, receiver) = oneshot::channel();
+        self.awaited.borrow_mut().insert((command, channel), sender);
+        receiver
+    }
+}
+
+/// Never returns: a command outlives the stream that started it.
+async fn obey(mut controls: impl AsyncRead + Unpin, pid: Pid, input: &Input) {
+    while let Ok(control) = receive(&mut controls).await {
+        // These fail only when the process has just ended.
+        match (control, input) {
+            (Control::Signal(signal), _) => drop(deliver(signal, pid)),
+            (Control::Resize(size), Input::Terminal(terminal)) => drop(resize(terminal, size)),
+            (Control::Resize(_), Input::Pipe(_)) => {}
+        }
+    }
+    std::future::pending().await
+}
+
+/// What a terminal sends goes to the whole process group, as it would there. The rest goes to the process alone.
+fn deliver(signal: Signal, pid: Pid) -> io::Result<()> {
+    Ok(match signal {
+        Signal::Hangup => kill_process_group(pid, Number::HUP),
+        Signal::Interrupt => kill_process_group(pid, Number::INT),
+        Signal::Quit => kill_process_group(pid, Number::QUIT),
+        Signal::Stop => kill_process_group(pid, Number::STOP),
+        Signal::Continue => kill_process_group(pid, Number::CONT),
+        Signal::Kill => kill_process_group(pid, Number::KILL),
+        Signal::Terminate => kill_process(pid, Number::TERM),
+        Signal::Alarm => kill_process(pid, Number::ALARM),
+        Signal::User1 => kill_process(pid, Number::USR1),
+        Signal::User2 => kill_process(pid, Number::USR2),
+    }?)
+}
+
+fn not_started(error: &io::Error) -> Event {
+    match error.kind() {
+        io::ErrorKind::NotFound => Event::NotStarted { code: 127, reason: "not found in the sandbox".into() },
+        _ => Event::NotStarted { code: 126, reason: error.to_string() },
+    }
+}

@@ -1,0 +1,123 @@
+//! The sandbox has loopback and nothing else. Every address is routed to it, every name gets an address of its own,
+//! and one rule hands each outbound TCP connection to the guest, which carries it to the gateway.
+
+mod dns;
+mod netlink;
+mod redirect;
+mod routes;
+
+use std::cell::RefCell;
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, SocketAddrV4};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rustix::net::sockopt::set_socket_linger;
+use soundstage_wire::message::{NAME_SERVER, Ready};
+use soundstage_wire::{Link, MAX_STREAMS, Open, relay};
+use tokio::net::{TcpListener, TcpSocket, TcpStream, UdpSocket};
+use tokio::sync::Semaphore;
+use tokio::task::spawn_local;
+
+use self::dns::Names;
+pub(crate) use self::routes::raise_loopback;
+use crate::failed_to;
+
+/// The source of outbound connections, from a block reserved for use inside one host (RFC 7335). Without an address
+/// outside 127/8, glibc's `AI_ADDRCONFIG` lookups fail.
+const OWN_ADDRESS: Ipv4Addr = Ipv4Addr::new(192, 0, 0, 2);
+/// Where caught connections land: on a port that no server of the workload will want.
+const CATCHER: SocketAddrV4 = SocketAddrV4::new(NAME_SERVER, 1);
+const FALLBACK_PORTS: [u16; 2] = [80, 443];
+/// More connections wait in the backlog. The margin is for streams that we have closed and the host has not yet.
+const MAX_CONNECTIONS: usize = MAX_STREAMS - 32;
+
+struct Carrier {
+    link: Link,
+    names: RefCell<Names>,
+    room: Arc<Semaphore>,
+}
+
+pub(crate) fn catch_connections(link: &Link) -> io::Result<Ready> {
+    routes::route_everything_here().map_err(failed_to("route addresses to loopback"))?;
+    let carrier = Rc::new(Carrier {
+        link: link.clone(),
+        names: RefCell::default(),
+        room: Arc::new(Semaphore::new(MAX_CONNECTIONS)),
+    });
+
+    let name_server = std::net::UdpSocket::bind((NAME_SERVER, 53)).map_err(failed_to("listen for DNS"))?;
+    name_server.set_nonblocking(true)?;
+    spawn_local(answer_lookups(UdpSocket::from_std(name_server)?, carrier.clone()));
+
+    let (addresses, ready) = match redirect::install() {
+        Ok(()) => (vec![CATCHER], Ready::Yes),
+        Err(_) => (
+            FALLBACK_PORTS.map(|port| SocketAddrV4::new(Ipv4Addr::UNSPECIFIED, port)).into(),
+            Ready::OnlyPorts(FALLBACK_PORTS.into()),
+        ),
+    };
+    for address in addresses {
+        spawn_local(accept(listen(address).map_err(failed_to("listen for connections"))?, carrier.clone()));
+    }
+    Ok(ready)
+}
+
+fn listen(address: SocketAddrV4) -> io::Result<TcpListener> {
+    let socket = TcpSocket::new_v4()?;
+    socket2::SockRef::from(&socket).set_ip_transparent_v4(true)?;
+    socket.bind(address.into())?;
+    socket.listen(4096)
+}
+
+async fn answer_lookups(socket: UdpSocket, carrier: Rc<Carrier>) {
+    let mut query = [0; 1500];
+    loop {
+        let Ok((length, client)) = socket.recv_from(&mut query).await else { continue };
+        let reply = carrier.names.borrow_mut().answer(&query[..length]);
+        if let Some(reply) = reply {
+            let _ = socket.send_to(&reply, client).await;
+        }
+    }
+}
+
+async fn accept(listener: TcpListener, carrier: Rc<Carrier>) {
+    while let Ok(permit) = carrier.room.clone().acquire_owned().await {
+        let Ok((socket, _)) = listener.accept().await else {
+            // Out of descriptors, most likely. The connection waits in the backlog.
+            tokio::time::sleep(Duration::from_millis(50)).await;
+            continue;
+        };
+        let carrier = carrier.clone();
+        spawn_local(async move {
+            carrier.carry(socket).await;
+            drop(permit);
+        });
+    }
+}
+
+impl Carrier {
+    async fn carry(&self, mut socket: TcpStream) {
+        let _ = socket.set_nodelay(true);
+        let carried = match self.destination(&socket) {
+            Some(open) => relay(self.link.open(&open), &mut socket).await.is_ok(),
+            None => false,
+        };
+        if !carried {
+            // A reset, so that the client cannot take a failure for the end of the data.
+            let _ = set_socket_linger(&socket, Some(Duration::ZERO));
+        }
+    }
+
+    /// A caught socket's own address is the one that the client dialled.
+    fn destination(&self, socket: &TcpStream) -> Option<Open> {
+        let dialled = socket.local_addr().ok()?;
+        let IpAddr::V4(address) = dialled.ip() else { return None };
+        if address.is_loopback() || address == OWN_ADDRESS {
+            return None;
+        }
+        let host = self.names.borrow().name(address).map_or_else(|| address.to_string(), str::to_owned);
+        Some(Open::Connection { host, port: dialled.port() })
+    }
+}

@@ -1,0 +1,48 @@
+//! Collects every process that ends, as PID 1 must, and reports on the commands among them.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::io;
+use std::rc::Rc;
+
+use rustix::process::{Pid, WaitOptions, wait};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::oneshot;
+use tokio::task::spawn_local;
+
+#[derive(Clone, Default)]
+pub(crate) struct Reaper {
+    watched: Rc<RefCell<HashMap<Pid, oneshot::Sender<u8>>>>,
+}
+
+impl Reaper {
+    pub(crate) fn start() -> io::Result<Self> {
+        let mut children = signal(SignalKind::child())?;
+        let reaper = Self::default();
+        let running = reaper.clone();
+        spawn_local(async move {
+            while children.recv().await.is_some() {
+                running.collect();
+            }
+        });
+        Ok(reaper)
+    }
+
+    /// Gives the exit code, or 128 + N after signal N. Call it with no `await` since the spawn, or the process may
+    /// already have been collected.
+    pub(crate) fn watch(&self, pid: Pid) -> oneshot::Receiver<u8> {
+        let (sender, receiver) = oneshot::channel();
+        self.watched.borrow_mut().insert(pid, sender);
+        receiver
+    }
+
+    fn collect(&self) {
+        while let Ok(Some((pid, status))) = wait(WaitOptions::NOHANG) {
+            // A process that made us its tracer also reports its stops.
+            let Some(code) = status.exit_status().or(status.terminating_signal().map(|n| 128 + n)) else { continue };
+            if let Some(watcher) = self.watched.borrow_mut().remove(&pid) {
+                let _ = watcher.send(code as u8);
+            }
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Starts a command's process, on pipes or on a terminal.
+
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::process::CommandExt;
+use std::rc::Rc;
+
+use rustix::fs::{OFlags, fcntl_setfl};
+use rustix::pipe::{PipeFlags, fcntl_setpipe_size, pipe_with};
+use rustix::process::{Pid, ioctl_tiocsctty, setsid};
+use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
+use rustix::termios::{InputModes, OptionalActions, Winsize, tcgetattr, tcsetattr, tcsetwinsize};
+use soundstage_wire::message::{Command, INPUT_SAMPLE, Size};
+use tokio::io::unix::AsyncFd;
+
+/// The guest's end of a pipe or a terminal.
+pub(crate) type End = Rc<AsyncFd<OwnedFd>>;
+
+pub(crate) struct Process {
+    pub(crate) pid: Pid,
+    pub(crate) stdin: End,
+    pub(crate) stdout: End,
+    pub(crate) stderr: Option<End>,
+    pub(crate) input: Input,
+}
+
+pub(crate) enum Input {
+    Terminal(End),
+    /// The command's own end of its stdin, kept to count what it left unread.
+    Pipe(Rc<OwnedFd>),
+}
+
+pub(crate) fn spawn(command: &Command) -> io::Result<Process> {
+    let (program, arguments) = command.argv.split_first().ok_or(io::ErrorKind::NotFound)?;
+    let mut process = std::process::Command::new(program);
+    process.args(arguments).env_clear().envs(command.env.iter().cloned()).current_dir(&command.directory);
+
+    let (stdin, stdout, input, their_stdin, their_stdout) = match command.terminal {
+        Some(size) => {
+            let (ours, theirs) = terminal(size)?;
+            (ours.clone(), ours.clone(), Input::Terminal(ours), theirs.try_clone()?, theirs)
+        }
+        None => {
+            let (their_stdin, stdin) = pipe_with(PipeFlags::CLOEXEC)?;
+            fcntl_setpipe_size(&stdin, INPUT_SAMPLE)?;
+            let (stdout, their_stdout) = pipe_with(PipeFlags::CLOEXEC)?;
+            (end(stdin)?, end(stdout)?, Input::Pipe(their_stdin.try_clone()?.into()), their_stdin, their_stdout)
+        }
+    };
+    let (stderr, their_stderr) = if command.merge_output {
+        (None, their_stdout.try_clone()?)
+    } else {
+        let (ours, theirs) = pipe_with(PipeFlags::CLOEXEC)?;
+        (Some(end(ours)?), theirs)
+    };
+    process.stdin(their_stdin).stdout(their_stdout).stderr(their_stderr);
+    lead_a_session(&mut process, command.terminal.is_some());
+
+    let child = process.spawn()?;
+    Ok(Process { pid: Pid::from_child(&child), stdin, stdout, stderr, input })
+}
+
+#[allow(unsafe_code)]
+fn lead_a_session(process: &mut std::process::Command, on_terminal: bool) {
+    let enter = move || {
+        setsid()?;
+        if on_terminal {
+            ioctl_tiocsctty(rustix::stdio::stdin())?;
+        }
+        Ok(())
+    };
+    // SAFETY: the closure runs between fork and exec, and makes only system calls: it takes no lock and allocates nothing.
+    unsafe { process.pre_exec(enter) };
+}
+
+#[allow(unsafe_code)]
+fn end(fd: OwnedFd) -> io::Result<End> {
+    fcntl_setfl(&fd, OFlags::NONBLOCK)?;
+    // SAFETY: the `AsyncFd` owns the descriptor, and behind an `Rc` nothing can close or replace it.
+    Ok(Rc::new(unsafe { AsyncFd::register(fd) }?))
+}
+
+fn terminal(size: Size) -> io::Result<(End, OwnedFd)> {
+    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
+    let ours = openpt(flags)?;
+    unlockpt(&ours)?;
+    let theirs = ioctl_tiocgptpeer(&ours, flags)?;
+    let mut modes = tcgetattr(&theirs)?;
+    modes.input_modes |= InputModes::IUTF8;
+    tcsetattr(&theirs, OptionalActions::Now, &modes)?;
+    let ours = end(ours)?;
+    resize(&ours, size)?;
+    Ok((ours, theirs))
+}
+
+pub(crate) fn resize(terminal: &End, size: Size) -> io::Result<()> {
+    Ok(tcsetwinsize(terminal, Winsize { ws_row: size.rows, ws_col: size.columns, ws_xpixel: 0, ws_ypixel: 0 })?)
+}

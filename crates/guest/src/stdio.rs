@@ -1,0 +1,91 @@
+//! Carries a command's standard streams to and from the host.
+
+use std::cell::Cell;
+use std::io;
+use std::os::fd::OwnedFd;
+
+use rustix::buffer::spare_capacity;
+use rustix::io::ioctl_fionread;
+use rustix::pipe::fcntl_setpipe_size;
+use soundstage_wire::Stream;
+use soundstage_wire::message::INPUT_SAMPLE;
+use tokio::io::{AsyncReadExt, AsyncWriteExt, Interest};
+use tokio::sync::{Notify, watch};
+
+use crate::spawn::End;
+
+const CHUNK: usize = 64 * 1024;
+/// The most that a pipe or a terminal can be holding when its command ends.
+const LARGEST_PIPE: usize = 1024 * 1024;
+
+/// How far a command's stdin has got.
+#[derive(Default)]
+pub(crate) struct Fed {
+    pub(crate) written: Cell<u64>,
+    pub(crate) wanted: Notify,
+}
+
+/// Copies the host's input to the command. A pipe starts one sample wide, and grows once the command has emptied it.
+pub(crate) async fn feed(mut from: Stream, to: End, piped: bool, fed: &Fed) -> io::Result<()> {
+    let mut buffer = Vec::with_capacity(INPUT_SAMPLE);
+    let mut sampling = piped;
+    while from.read_buf(&mut buffer).await? > 0 {
+        let mut rest = &buffer[..];
+        while !rest.is_empty() {
+            let length = to.async_io(Interest::WRITABLE, |fd| Ok(rustix::io::write(fd, rest)?)).await?;
+            fed.written.set(fed.written.get() + length as u64);
+            rest = &rest[length..];
+        }
+        buffer.clear();
+        if std::mem::take(&mut sampling) {
+            to.async_io(Interest::WRITABLE, emptied).await?;
+            fed.wanted.notify_one();
+            // Past the user's pipe budget this fails, and input is only slower.
+            let _ = fcntl_setpipe_size(&to, CHUNK);
+            buffer.reserve(CHUNK);
+        }
+    }
+    Ok(())
+}
+
+fn emptied(pipe: &OwnedFd) -> io::Result<()> {
+    if ioctl_fionread(pipe)? == 0 { Ok(()) } else { Err(io::ErrorKind::WouldBlock.into()) }
+}
+
+/// Copies the command's output to the host. If the host hangs up, so do we, and the command gets its SIGPIPE.
+///
+/// The output ends when the command does, not when the pipe closes: `sleep 99 &` keeps the pipe open.
+pub(crate) async fn drain(from: End, mut to: Stream, mut exited: watch::Receiver<bool>) -> io::Result<()> {
+    let mut buffer = Vec::with_capacity(CHUNK);
+    loop {
+        tokio::select! {
+            biased;
+            _ = exited.wait_for(|exited| *exited) => break,
+            more = next_chunk(&from, &mut buffer) => if !more { break },
+        }
+        to.write_all(&buffer).await?;
+    }
+
+    let mut left = LARGEST_PIPE;
+    while left > 0 && read(from.get_ref(), &mut buffer).is_ok_and(|length| length > 0) {
+        left = left.saturating_sub(buffer.len());
+        to.write_all(&buffer).await?;
+    }
+    to.shutdown().await?;
+    drop(to);
+
+    // Whatever the command left running must not die of SIGPIPE.
+    while next_chunk(&from, &mut buffer).await {}
+    Ok(())
+}
+
+/// False at the end. A terminal reports its end as an error.
+async fn next_chunk(from: &End, buffer: &mut Vec<u8>) -> bool {
+    tokio::task::consume_budget().await;
+    from.async_io(Interest::READABLE, |fd| read(fd, buffer)).await.is_ok_and(|length| length > 0)
+}
+
+fn read(from: &OwnedFd, buffer: &mut Vec<u8>) -> io::Result<usize> {
+    buffer.clear();
+    Ok(rustix::io::read(from, spare_capacity(buffer))?)
+}
