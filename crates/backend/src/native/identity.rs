@@ -1,0 +1,83 @@
+//! Who the workload is, inside the sandbox and to the host.
+//!
+//! An ordinary user is the same on both sides. Root is not: even without capabilities, uid 0 owns the system and may
+//! read its private files. So to the host, root's workload is a stand-in who owns nothing, and the workspace alone is
+//! lent to the stand-in through an id-mapped mount. Files made there still belong to the workspace's owner.
+
+use std::fs::{self, File};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use rustix::process::{Pid, getegid, geteuid};
+
+use super::{diagnose, sys};
+use crate::layer::Owner;
+use crate::{During, Error};
+
+/// The first is in a range that no distribution hands out. A container may have only the second, `nobody`.
+const STAND_INS: [u32; 2] = [0x7ffd_0001, 65534];
+const LEND: &str = "lend the workspace to an unprivileged user";
+
+#[derive(Clone, Copy)]
+pub(super) struct Identity {
+    pub(super) inside: Owner,
+    pub(super) outside: Owner,
+    pub(super) is_stand_in: bool,
+}
+
+impl Identity {
+    pub(super) fn own() -> Self {
+        let own = (geteuid().as_raw(), getegid().as_raw());
+        Self { inside: own, outside: own, is_stand_in: false }
+    }
+
+    pub(super) fn choose(workspace: Option<&Path>) -> Result<Self, Error> {
+        // Under `unshare --map-root-user`, uid 0 is an ordinary user, and the system belongs to someone else.
+        if !geteuid().is_root() || fs::metadata("/").is_ok_and(|root| root.uid() != 0) {
+            return Ok(Self::own());
+        }
+        let inside = match workspace {
+            Some(path) => fs::metadata(path).map(|folder| (folder.uid(), folder.gid())).during("read the workspace")?,
+            None => (0, 0),
+        };
+        let ids = fs::read_to_string("/proc/self/uid_map").during("read /proc/self/uid_map")?;
+        let stand_in = STAND_INS.into_iter().find(|id| is_mapped(&ids, *id)).ok_or_else(|| Error::Forbidden {
+            cause: "root has no unprivileged user id to run the workload as".into(),
+            remedy: "start Soundstage as an ordinary user".into(),
+        })?;
+        Ok(Self { inside, outside: (stand_in, stand_in), is_stand_in: true })
+    }
+
+    /// The contents of `uid_map` and `gid_map`.
+    pub(super) fn maps(self) -> [String; 2] {
+        [format!("{} {} 1", self.inside.0, self.outside.0), format!("{} {} 1", self.inside.1, self.outside.1)]
+    }
+
+    /// A process may map only its own ids, so a stand-in's are written from outside.
+    pub(super) fn map(self, child: Pid) -> Result<(), Error> {
+        for (file, map) in ["uid_map", "gid_map"].into_iter().zip(self.maps()) {
+            let path = format!("/proc/{child}/{file}");
+            fs::write(&path, map).map_err(|error| diagnose::failed_step(format!("write {path}"), error))?;
+        }
+        Ok(())
+    }
+}
+
+fn is_mapped(map: &str, id: u32) -> bool {
+    map.lines().any(|line| {
+        let numbers: Vec<u64> = line.split_whitespace().filter_map(|number| number.parse().ok()).collect();
+        matches!(numbers[..], [first, _, count] if (first..first + count).contains(&id.into()))
+    })
+}
+
+/// A mount of the workspace that is not attached anywhere yet.
+pub(super) fn detach(workspace: &Path) -> Result<OwnedFd, Error> {
+    sys::detached_copy(workspace).during(LEND)
+}
+
+/// Makes the owner's files on `mount` appear as the stand-in's.
+pub(super) fn lend(mount: BorrowedFd<'_>, child: Pid) -> Result<(), Error> {
+    let namespace = File::open(format!("/proc/{child}/ns/user")).during(LEND)?;
+    sys::set_mount_attributes(mount, libc::MOUNT_ATTR_IDMAP, Some(namespace.as_fd())).during(LEND)
+}
