@@ -33,13 +33,15 @@ enum Gate {
     Compare,
     /// Compares a list's items, or a map's keys.
     Search,
+    /// May make a value of each byte.
+    Split,
 }
 
 impl Gate {
-    const ALL: [Self; 5] = [Self::Peek, Self::PeekHttp, Self::Carry, Self::Compare, Self::Search];
+    const ALL: [Self; 6] = [Self::Peek, Self::PeekHttp, Self::Carry, Self::Compare, Self::Search, Self::Split];
 
     fn name(self) -> &'static str {
-        ["@peek", "@peek_http", "@carry", "@compare", "@search"][self as usize]
+        ["@peek", "@peek_http", "@carry", "@compare", "@search", "@split"][self as usize]
     }
 
     fn for_member(name: Option<&str>) -> Self {
@@ -90,9 +92,12 @@ impl Meter {
         let steps = match gate {
             Gate::Peek | Gate::PeekHttp => 1,
             Gate::Search if value.downcast_ref::<CelMap>().is_some() => 1,
+            Gate::Split => weigh(value.as_ref(), &mut within) * BYTES_PER_STEP as u64,
             _ => weigh(value.as_ref(), &mut within),
         };
-        self.steps.fetch_add(steps, Ordering::Relaxed);
+        if self.steps.fetch_add(steps, Ordering::Relaxed) + steps > MAX_STEPS {
+            return Err(limit());
+        }
         let itself = value.downcast_ref::<Truncated>().map(|truncated| truncated.0);
         match itself.or(within.filter(|_| gate != Gate::Carry)) {
             Some(what) => Err(format!("the check reads {what}, which was too long to keep whole")),
@@ -160,6 +165,7 @@ fn wrap(expr: &mut IdedExpr, gate: Option<Gate>) {
                 operators::CONDITIONAL | operators::LOGICAL_AND | operators::LOGICAL_OR | "size" => {
                     [Some(Gate::Peek); 2]
                 }
+                "split" => [Some(Gate::Split), Some(Gate::Carry)],
                 _ => [Some(Gate::Carry); 2],
             };
             for (position, operand) in call.target.as_deref_mut().into_iter().chain(&mut call.args).enumerate() {

@@ -8,6 +8,7 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use super::sections::Kind;
 use crate::error::Problem;
 
+const MAX_LINES: usize = 10_000;
 const MAX_NESTING: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,6 +45,10 @@ pub(crate) struct Fence {
 }
 
 pub(crate) fn classify(text: &str) -> Result<Vec<Line<'_>>, Problem> {
+    if text.lines().nth(MAX_LINES).is_some() {
+        let message = format!("longer than the limit of {MAX_LINES} lines; a long seed can go in a file of its own");
+        return Err(Problem::new(MAX_LINES + 1, message));
+    }
     let mut lines: Vec<_> =
         text.lines().zip(1..).map(|(text, number)| Line { number, text: text.trim_end(), role: Role::Text }).collect();
     mark_front_matter(&mut lines);

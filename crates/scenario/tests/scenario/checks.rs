@@ -155,7 +155,8 @@ fn runaway_checks_are_stopped() {
     let loops =
         format!("{}answer != ''{} || true", "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9].all(n, ".repeat(12), ")".repeat(12));
     let doubling = format!("[answer]{}.size() > 0", ".map(s, s + s)".repeat(40));
-    for check in [loops, doubling] {
+    let splitting = format!("[answer]{}[0].split('').size() > 0", ".map(s, s + s)".repeat(4));
+    for check in [loops, doubling, splitting] {
         let stopped = "the check was stopped at the limit of 10 million steps or 5s".to_owned();
         assert_eq!(decide(&check, &facts), (false, stopped));
     }

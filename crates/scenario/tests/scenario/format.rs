@@ -164,6 +164,7 @@ fn what_cannot_be_run_is_refused() {
         ("- a => true\0", 5, "save the file as UTF-8"),
         (&"- a => true\n".repeat(201), 205, "limit of 200 criteria"),
         (&format!("- a => {}true", "true &&\n".repeat(2000)), 5, "limit of 8 KiB"),
+        (&"## x\n".repeat(20_000), 10_001, "limit of 10000 lines"),
         (&">".repeat(100_000), 5, "limit of 32 levels"),
     ] {
         assert_refused(&document(criteria, ""), line, expected);
