@@ -136,6 +136,14 @@ impl Violation {
         Err(Self::custom(resource, field, &format!("{field} is too long (maximum is {max} characters)")))
     }
 
+    /// Refuses a list of more than `max` items.
+    pub(crate) fn check_count(resource: &'static str, field: &str, count: usize, max: usize) -> Result<(), Self> {
+        if count <= max {
+            return Ok(());
+        }
+        Err(Self::invalid(resource, field).saying(&format!("too many {field} (maximum is {max})")))
+    }
+
     pub(crate) fn saying(self, message: &str) -> Self {
         Self { message: Some(message.into()), ..self }
     }

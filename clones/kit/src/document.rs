@@ -22,11 +22,14 @@ pub fn parse_document(text: &str) -> Result<Value, SeedError> {
         },
         // Otherwise a label called `no` is `false`.
         strict_booleans: true,
+        reject_unsupported_tags: true,
         with_snippet: false,
     };
     serde_saphyr::from_str_with_options(text.trim_start_matches('\u{feff}'), options).map_err(|error| {
         let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
-        let reason = message.rsplit_once(" at line ").map_or(message.as_str(), |(reason, _)| reason);
+        // The parser ends its message with the place, which the error gives first.
+        let split = message.rsplit_once(" at line ").filter(|(_, place)| place.ends_with(char::is_numeric));
+        let reason = split.map_or(message.as_str(), |(reason, _)| reason);
         SeedError::Syntax { line: error.location().map_or(1, |at| at.line() as usize), reason: reason.into() }
     })
 }

@@ -55,7 +55,7 @@ pub(crate) enum LockReason {
 }
 
 impl Issue {
-    pub(crate) const MAX_ASSIGNEES: usize = 10;
+    const MAX_ASSIGNEES: usize = 10;
     pub(crate) const MAX_LABELS: usize = 100;
     pub(crate) const MAX_BODY: usize = 65_536;
 
@@ -90,14 +90,8 @@ impl Issue {
         }
         Violation::check_length("Issue", "title", &self.title, 256)?;
         Violation::check_length("Issue", "body", self.body.as_deref().unwrap_or_default(), Self::MAX_BODY)?;
-        let counts =
-            [("assignees", self.assignees.len(), Self::MAX_ASSIGNEES), ("labels", self.labels.len(), Self::MAX_LABELS)];
-        match counts.into_iter().find(|(_, count, max)| count > max) {
-            Some((field, _, max)) => {
-                Err(Violation::invalid("Issue", field).saying(&format!("an issue has at most {max} {field}")))
-            }
-            None => Ok(()),
-        }
+        Violation::check_count("Issue", "assignees", self.assignees.len(), Self::MAX_ASSIGNEES)?;
+        Violation::check_count("Issue", "labels", self.labels.len(), Self::MAX_LABELS)
     }
 }
 

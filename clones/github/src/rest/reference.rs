@@ -5,7 +5,7 @@ use serde::de::IgnoredAny;
 use soundstage_kit::Id;
 
 use crate::error::{Error, Result, Violation};
-use crate::model::{GitHub, LabelFields};
+use crate::model::{GitHub, Issue, LabelFields};
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "expected a name, or an object with one")]
@@ -51,5 +51,7 @@ impl Reference {
 }
 
 pub(super) fn label_ids(github: &mut GitHub, repo: Id, labels: Vec<Reference>) -> Result<Vec<Id>> {
+    // Checked here too, or an enormous list would make all its labels before the issue refused them.
+    Violation::check_count("Issue", "labels", labels.len(), Issue::MAX_LABELS)?;
     labels.into_iter().map(|label| label.label(github, repo)).collect()
 }

@@ -1,0 +1,7 @@
+#![expect(clippy::unwrap_used, reason = "a test's own set-up may panic")]
+
+mod machine;
+mod notes;
+mod paging;
+mod routing;
+mod seeds;

@@ -1,0 +1,49 @@
+// Holds an Octokit to GitHub's OpenAPI description.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+
+import Ajv from "ajv";
+import addFormats from "ajv-formats";
+
+const file = createRequire(import.meta.url).resolve("@octokit/openapi/generated/api.github.com.json");
+
+function toJsonSchema(key, value) {
+  if (key === "discriminator" || key === "example" || key === "examples") return undefined;
+  if (key === "$ref") return value.split("/").at(-1);
+  // OpenAPI 3.0 lets `nullable` stand beside `enum` or `allOf`, and JSON Schema does not.
+  if (value?.nullable !== true) return value;
+  return { anyOf: [{ type: "null" }, { ...value, nullable: undefined }] };
+}
+
+const { paths, components } = JSON.parse(readFileSync(file, "utf8"), toJsonSchema);
+const ajv = addFormats(new Ajv({ strict: false, validateSchema: false, inlineRefs: false, logger: false }));
+for (const [name, schema] of Object.entries(components.schemas)) ajv.addSchema(schema, name);
+
+/** Validates every response that `octokit` gets, and adds the id of each operation that succeeds to `driven`. */
+export function holdToDescription(octokit, driven) {
+  octokit.hook.wrap("request", async (request, options) => {
+    const operation = paths[options.url]?.[options.method.toLowerCase()];
+    assert.ok(operation, `${options.method} ${options.url} is not in the description`);
+    const check = ({ status, data }) => {
+      const label = `${operation.operationId} ${status}`;
+      const listed = operation.responses[status];
+      const described = listed?.$ref ? components.responses[listed.$ref] : listed;
+      // The description lists every success, but only some of each operation's errors.
+      assert.ok(described || status >= 400, `${label} is not in the description`);
+      const schema = described ? described.content?.["application/json"]?.schema : { $ref: "basic-error" };
+      if (schema) assert.ok(ajv.validate(schema, data), `${label}: ${ajv.errorsText()}`);
+      else if (status < 400) assert.ok(!data, `${label} should have no body`);
+    };
+    let response;
+    try {
+      response = await request(options);
+    } catch (error) {
+      if (error.response) check(error.response);
+      throw error;
+    }
+    check(response);
+    driven.add(operation.operationId);
+    return response;
+  });
+}
