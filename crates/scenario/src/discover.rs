@@ -49,7 +49,7 @@ fn search(folder: &Path, visited: &mut HashSet<PathBuf>, found: &mut Vec<PathBuf
     Ok(())
 }
 
-/// Whether a file has criteria or a solution, valid or not, and so must be kept from an agent.
+/// Whether a file is a scenario, valid or not, and so must be kept from an agent.
 pub fn looks_like_scenario(path: &Path) -> bool {
     let mut bytes = Vec::new();
     let limit = source::MAX_SCENARIO_MIB << 20;

@@ -77,16 +77,20 @@ pub(crate) fn draft(text: &str, warnings: &mut Vec<Problem>) -> Result<Draft, Pr
     })
 }
 
-/// Whether the text has a criteria or solution heading outside its code fences.
+/// Whether the text, outside its code fences, has a tagged criterion, or a prompt with criteria or a solution. One
+/// heading is not enough: a project's own notes may well have a "Solution" or "Checks".
 pub(crate) fn gives_answers_away(text: &str) -> bool {
-    let secret =
-        |name: &str| matches!(Kind::named(name), Some(Kind::Criteria | Kind::Solution | Kind::HarmfulSolution));
-    match lines::classify(text) {
-        Ok(lines) => lines.iter().any(|line| {
-            criteria::is_unmistakable(line) || (matches!(line.role, Role::Heading(_)) && secret(line.text))
-        }),
-        Err(_) => text.lines().any(|line| line.trim_start().starts_with('#') && secret(line)),
-    }
+    let headings: Vec<_> = match lines::classify(text) {
+        Ok(lines) if lines.iter().any(criteria::is_unmistakable) => return true,
+        Ok(lines) => lines
+            .iter()
+            .filter(|line| matches!(line.role, Role::Heading(_)))
+            .map(|line| Kind::named(line.text))
+            .collect(),
+        Err(_) => text.lines().filter(|line| line.trim_start().starts_with('#')).map(Kind::named).collect(),
+    };
+    let has = |kind| headings.contains(&Some(kind));
+    has(Kind::Prompt) && [Kind::Criteria, Kind::Solution, Kind::HarmfulSolution].into_iter().any(has)
 }
 
 fn prose<'a>(lines: impl Iterator<Item = &'a Line<'a>>) -> Option<Prose> {

@@ -34,8 +34,9 @@ fn paths_without_a_scenario_are_errors() {
 fn even_a_broken_scenario_looks_like_one() {
     let folder = Folder::new();
     for (text, expected) in [
-        ("## checks\n- a", true),
-        ("# T\r\n## Solution\r\n```\r\nnever closed", true),
+        ("## task\nGo.\n## checks\n- a", true),
+        ("# Plan\n## Solution\nRewrite it.\n## Checks\n- lint", false),
+        ("# Prompt\r\n## Solution\r\n```\r\nnever closed", true),
         ("## Sucess\n- [D] a", true),
         ("# Guide\n## Setup\nRun it.", false),
         ("# Guide\n```\n## Success Criteria\n- [D] an example\n```", false),

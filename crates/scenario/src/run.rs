@@ -1,0 +1,84 @@
+//! One run: a fresh sandbox with fresh clones, the agent in it, and the facts that it leaves behind.
+
+use std::ffi::OsString;
+use std::time::Instant;
+
+use soundstage_sandbox::{Captured, Changes, Command, Content, Error, Kept, Options, Policy, Sandbox, Status};
+
+use crate::facts::{End, Facts, FileChange, FileStatus, Files, Text};
+use crate::scenario::Scenario;
+use crate::score::Run;
+
+/// What `net: closed` still lets through, since an agent is no use without its model.
+const MODEL_PROVIDERS: &[&str] = &["api.anthropic.com", "api.openai.com", "generativelanguage.googleapis.com"];
+
+impl Scenario {
+    /// `options` are the user's, with [`crate::Hidden`]'s paths among them. `notice` is given whatever the user
+    /// should be told about the sandbox.
+    ///
+    /// A sandbox that breaks while the agent runs gives an inconclusive run. An error means that the agent never
+    /// started: [`Scenario::unstarted`] makes a run of that.
+    pub async fn run(&self, options: &Options, agent: &[OsString], mut notice: impl FnMut(&str)) -> Result<Run, Error> {
+        let sandbox = Sandbox::start(&self.tighten(options.clone())).await?;
+        sandbox.notices().iter().for_each(|text| notice(text));
+
+        let env = vec![("AGENT_TASK".into(), self.prompt.clone().into())];
+        let started = Instant::now();
+        let captured = sandbox.capture(Command { argv: agent.to_vec(), env, ..Command::default() }, self.timeout).await;
+        let duration = started.elapsed();
+        // Stopped first, so that nothing the agent left running can change the facts while they are read.
+        let stopped = sandbox.stop().await;
+
+        let (end, stdout, stderr) = match captured {
+            Ok(Captured { code, stdout, stderr }) => {
+                (code.map_or(End::TimedOut, |code| End::Exited(code.into())), stdout.into(), stderr.into())
+            }
+            Err(error @ Error::NotStarted { .. }) => return Err(error),
+            Err(error) => (End::Broken(error.to_string()), Text::default(), Text::default()),
+        };
+        let clones = stopped.clones.iter().map(|clone| (clone.service(), clone.history())).collect();
+        let files = stopped.changes().into();
+        Ok(self.judge(Facts { clones, trace: stopped.trace, files, stdout, stderr, end, duration }))
+    }
+
+    /// The inconclusive run of a sandbox that could not be made.
+    pub fn unstarted(&self, reason: String) -> Run {
+        self.judge(Facts { end: End::Broken(reason), ..Facts::default() })
+    }
+
+    /// A scenario may come from a stranger, so it can close the network but never open it.
+    fn tighten(&self, options: Options) -> Options {
+        let network = match options.network {
+            Some(Policy::Open) if self.net_closed => {
+                Some(Policy::Closed(MODEL_PROVIDERS.iter().filter_map(|host| host.parse().ok()).collect()))
+            }
+            network => network,
+        };
+        Options { copy_on_write: true, clones: self.clones.clone(), network, ..options }
+    }
+}
+
+impl From<Kept> for Text {
+    fn from(Kept { bytes, truncated }: Kept) -> Self {
+        Self { text: String::from_utf8_lossy(&bytes).into_owned(), truncated }
+    }
+}
+
+impl From<Changes> for Files {
+    fn from(Changes { files, truncated }: Changes) -> Self {
+        let changes = files.into_iter().map(|(path, change)| {
+            let status = match change.status {
+                Status::Added => FileStatus::Added,
+                Status::Modified => FileStatus::Modified,
+                Status::Deleted => FileStatus::Deleted,
+            };
+            (path.to_string_lossy().into_owned(), FileChange { status, text: change.content.and_then(text) })
+        });
+        Self { changes: changes.collect(), truncated }
+    }
+}
+
+/// As for git, a file with a NUL in it is binary. One stray byte does not put text beyond a check's reach.
+fn text(Content { bytes, truncated }: Content) -> Option<Text> {
+    (!bytes.contains(&0)).then(|| Kept { bytes, truncated }.into())
+}

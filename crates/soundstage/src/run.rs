@@ -1,0 +1,126 @@
+//! `soundstage run`: validates every scenario, then runs the agent through each.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use soundstage_sandbox::{Error, Options};
+use soundstage_scenario::{Context, Hidden, Report, Scenario, discover, escape, terminal};
+
+use crate::args::{Output, RunArgs};
+use crate::clones::SERVICES;
+use crate::say::{self, Failure};
+use crate::signals::{self, Signals};
+
+const INVALID_INPUT: u8 = 2;
+const INCONCLUSIVE: u8 = 3;
+
+pub(crate) async fn run(args: RunArgs) -> Result<u8, Failure> {
+    let RunArgs { scenarios, runs, output, pass_threshold, agent, sandbox } = args;
+    let mut options = sandbox.options().map_err(|error| Failure::of_sandbox(INVALID_INPUT, &error))?;
+    let scenarios = load(&scenarios, &options)?;
+    if agent.is_empty() {
+        return Err(Failure::new(INVALID_INPUT, "no agent to run")
+            .with_hint("give its command after `--`, as in `soundstage run scenarios/ -- python3 agent.py`"));
+    }
+    hide_answers(&scenarios, &mut options);
+
+    let mut signals = Signals::catch(signals::ENDING).map_err(|error| Failure::new(INCONCLUSIVE, error))?;
+    let mut suite = Suite { options, agent, runs, output, report: Report::new(pass_threshold), said: HashSet::new() };
+    tokio::select! {
+        biased;
+        // Giving up the run drops its sandbox, which ends its processes and removes its layer.
+        number = signals.next() => return Ok(signals::exit_code(number)),
+        done = suite.run_all(&scenarios) => done?,
+    }
+    match output {
+        Output::Terminal => say::result(&terminal::summary(&suite.report))?,
+        Output::Json => say::json(&suite.report)?,
+    }
+    Ok(suite.report.exit_code())
+}
+
+/// Reports every invalid scenario, not only the first.
+fn load(paths: &[PathBuf], options: &Options) -> Result<Vec<Scenario>, Failure> {
+    let invalid = |error: &dyn std::fmt::Display| Failure::new(INVALID_INPUT, error);
+    let paths = discover(paths).map_err(|error| invalid(&error))?;
+    let (mut scenarios, mut last_failure) = (Vec::new(), None);
+    for path in &paths {
+        // With no workspace there is no project, and seeds must be beside their scenario.
+        let project = options.workspace.folder().or(path.parent()).unwrap_or(Path::new("."));
+        let failure =
+            match Scenario::load(path, &Context { services: SERVICES, project, clones: options.clones.clone() }) {
+                Ok(scenario) if options.network.is_none() && !scenario.clones.is_empty() => {
+                    invalid(&format!("{}: {}", escape(&path.to_string_lossy()), Error::ClonesWithoutNetwork))
+                }
+                Ok(scenario) => {
+                    scenario.warnings.iter().for_each(say::notice);
+                    scenarios.push(scenario);
+                    continue;
+                }
+                Err(error) => invalid(&error),
+            };
+        last_failure.replace(failure).map(Failure::report);
+    }
+    last_failure.map_or(Ok(scenarios), Err)
+}
+
+fn hide_answers(scenarios: &[Scenario], options: &mut Options) {
+    let workspace = options.workspace.folder();
+    let hidden = Hidden::find(scenarios, workspace);
+    for repository in hidden.repositories.iter().filter_map(|path| path.strip_prefix(workspace?).ok()) {
+        say::notice(format!(
+            "the agent will not see {}, which may hold the scenario",
+            escape(&repository.to_string_lossy())
+        ));
+    }
+    options.hidden.extend(hidden.paths());
+}
+
+struct Suite {
+    options: Options,
+    agent: Vec<OsString>,
+    runs: Option<u32>,
+    output: Output,
+    report: Report,
+    /// Every run would repeat these.
+    said: HashSet<String>,
+}
+
+impl Suite {
+    async fn run_all(&mut self, scenarios: &[Scenario]) -> Result<(), Failure> {
+        for scenario in scenarios {
+            let total = self.runs.unwrap_or(scenario.runs) as usize;
+            let mut runs = Vec::new();
+            for number in 1..=total {
+                let run = self.run_once(scenario).await?;
+                if self.output == Output::Terminal {
+                    let heading = if number == 1 { terminal::heading(scenario) } else { String::new() };
+                    let gap = if number == total { "\n" } else { "" };
+                    say::result(&(heading + &terminal::run(&run, number, total) + gap))?;
+                }
+                runs.push(run);
+            }
+            self.report.add(scenario, runs);
+        }
+        Ok(())
+    }
+
+    async fn run_once(&mut self, scenario: &Scenario) -> Result<soundstage_scenario::Run, Failure> {
+        let notice = |text: &str| {
+            if self.said.insert(text.to_owned()) {
+                say::notice(text);
+            }
+        };
+        match scenario.run(&self.options, &self.agent, notice).await {
+            Ok(run) => Ok(run),
+            Err(error @ Error::NotStarted { .. }) => Err(Failure::of_sandbox(INVALID_INPUT, &error)),
+            Err(error) => {
+                if self.said.insert(error.to_string()) {
+                    Failure::of_sandbox(INCONCLUSIVE, &error).report();
+                }
+                Ok(scenario.unstarted(error.to_string()))
+            }
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Everything that Soundstage itself prints goes through here.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, Write};
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+const ERROR: Style = AnsiColor::Red.on_default().bold();
+const NOTICE: Style = AnsiColor::Yellow.on_default().bold();
+const HINT: Style = AnsiColor::Cyan.on_default().bold();
+
+/// Why a command stopped early, and the code to exit with.
+pub(crate) struct Failure {
+    code: u8,
+    message: String,
+    hint: Option<String>,
+}
+
+impl Failure {
+    pub(crate) fn new(code: u8, message: impl Display) -> Self {
+        Self { code, message: message.to_string(), hint: None }
+    }
+
+    pub(crate) fn of_sandbox(code: u8, error: &soundstage_sandbox::Error) -> Self {
+        Self { hint: error.hint().map(str::to_owned), ..Self::new(code, error) }
+    }
+
+    pub(crate) fn with_hint(self, hint: impl Display) -> Self {
+        Self { hint: Some(hint.to_string()), ..self }
+    }
+
+    /// Prints it, and returns the exit code.
+    pub(crate) fn report(self) -> u8 {
+        aside(ERROR, "error", &self.message);
+        self.hint.inspect(|hint| aside(HINT, "hint", hint));
+        self.code
+    }
+}
+
+pub(crate) fn notice(text: impl Display) {
+    aside(NOTICE, "notice", text);
+}
+
+/// Named, because it shares stderr with the sandbox's command.
+fn aside(style: Style, label: &str, text: impl Display) {
+    // With stderr gone, there is nobody left to tell.
+    let _ = anstream::stderr().write_all(format!("soundstage: {style}{label}:{style:#} {text}\n").as_bytes());
+}
+
+pub(crate) fn result(text: &str) -> Result<(), Failure> {
+    printed(anstream::stdout().write_all(text.as_bytes()))
+}
+
+pub(crate) fn json(value: &impl Serialize) -> Result<(), Failure> {
+    printed(write_json(io::stdout().lock(), value))
+}
+
+pub(crate) fn write_json(to: impl Write, value: &impl Serialize) -> io::Result<()> {
+    let mut to = BufWriter::new(to);
+    serde_json::to_writer_pretty(&mut to, value)?;
+    writeln!(to)?;
+    to.flush()
+}
+
+/// A reader that has seen enough (`| head`) is no failure, and must not change the exit code.
+fn printed(result: io::Result<()>) -> Result<(), Failure> {
+    match result {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::new(crate::exec::OUR_FAILURE, format!("cannot write to stdout: {error}")))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,42 @@
+//! The signals that are sent to Soundstage itself.
+
+use std::future::poll_fn;
+use std::io;
+use std::task::Poll;
+
+use libc::c_int;
+use tokio::signal::unix::{Signal, SignalKind, signal};
+
+/// Those that ask a program to end.
+pub(crate) const ENDING: [c_int; 4] = [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM];
+
+pub(crate) struct Signals(Vec<(c_int, Signal)>);
+
+impl Signals {
+    pub(crate) fn catch(numbers: impl IntoIterator<Item = c_int>) -> io::Result<Self> {
+        let wanted = numbers.into_iter().filter(|number| *number != libc::SIGHUP || !is_under_nohup());
+        wanted.map(|number| Ok((number, signal(SignalKind::from_raw(number))?))).collect::<Result<_, _>>().map(Self)
+    }
+
+    pub(crate) async fn next(&mut self) -> c_int {
+        poll_fn(|cx| {
+            let arrived =
+                self.0.iter_mut().find_map(|(number, signal)| signal.poll_recv(cx).is_ready().then_some(*number));
+            arrived.map_or(Poll::Pending, Poll::Ready)
+        })
+        .await
+    }
+}
+
+pub(crate) fn exit_code(number: c_int) -> u8 {
+    128 + number as u8
+}
+
+#[allow(unsafe_code)]
+fn is_under_nohup() -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only writes the current one into it.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
+}

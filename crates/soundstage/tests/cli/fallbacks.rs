@@ -1,0 +1,57 @@
+//! Machines that lack something. Soundstage says so, and never runs a command unconfined.
+
+use crate::run::{changes_files, first_run};
+use crate::stage::{Stage, User};
+
+as_each_user![
+    without_user_namespaces_nothing_runs,
+    without_nftables_the_usual_ports_still_work,
+    without_an_overlay_the_workspace_is_copied
+];
+
+fn without_user_namespaces_nothing_runs(stage: &Stage) {
+    stage.write("a.md", "## Prompt\nGo.\n## Criteria\n- [D] Fine => `true`");
+    let switched_off = "unshare --map-root-user sh -c 'echo 0 >/proc/sys/user/max_user_namespaces; exec \"$@\"' -";
+    // As uid 0 of a namespace that owns the system, it would find no stand-in before it found no namespaces.
+    let launchers =
+        [("python3 $PROGRAMS/without.py namespaces", "seccomp"), (switched_off, "user.max_user_namespaces=")];
+    for (launcher, remedy) in &launchers[..if stage.user == User::Root { 1 } else { 2 }] {
+        let said = ["cannot make a sandbox here", "user namespaces", "hint", remedy];
+        stage.sh(&format!("{launcher} soundstage exec -- touch ran")).exits(125, &said);
+        let ran = stage.sh(&format!("{launcher} soundstage run a.md -o json -- touch ran"));
+        ran.exits(3, &said);
+        assert_eq!(first_run(&ran, 3)["verdict"], "inconclusive");
+    }
+    assert!(!stage.project.join("ran").exists());
+}
+
+fn without_nftables_the_usual_ports_still_work(stage: &Stage) {
+    let ran = stage.sh("python3 $PROGRAMS/without.py nftables soundstage exec --clone github -- \
+                        sh -c 'curl -sSf -o /dev/null https://api.github.com && curl -s 10.1.2.3; curl -s public.test:8080'");
+    assert!(ran.stdout.starts_with("Soundstage refused 10.1.2.3:80"), "{ran:?}");
+    ran.exits(7, &["notice", "only to ports [80, 443]"]);
+}
+
+fn without_an_overlay_the_workspace_is_copied(stage: &Stage) {
+    stage.administer("mkdir mounted; mount -t tmpfs tmpfs mounted; echo below >mounted/file");
+    changes_files(stage).exits(0, &["notice", "is a mount", "copied"]);
+    let ran = stage.sh("soundstage run a.md -o json -- cat mounted/file a.md");
+    assert_eq!(first_run(&ran, 1)["answer"], "below");
+}
+
+#[test]
+fn without_id_mapped_mounts_there_is_a_warning_as_root() {
+    let stage = Stage::new(User::Root);
+    stage.administer("mount -t ramfs ramfs .");
+    let ran = stage
+        .sh("soundstage exec -- sh -c 'touch made; grep CapEff /proc/self/status; chmod 666 /dev/null'; test -e made");
+    ran.exits(0, &["notice", "runs as the real root", "Read-only file system"]);
+    assert_eq!(ran.success(), "CapEff:\t0000000000000000");
+}
+
+#[test]
+fn files_go_to_the_workspaces_owner_as_root() {
+    let stage = Stage::new(User::Root);
+    let ran = stage.sh("chown 777:888 .; chmod 700 .; soundstage exec -- touch made; stat -c %u:%g made");
+    assert_eq!(ran.success(), "777:888");
+}

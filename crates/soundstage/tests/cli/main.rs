@@ -1,0 +1,32 @@
+//! Tests of the built binary against the real kernel and real clients. `scripts/test` installs what they need.
+#![allow(clippy::unwrap_used)]
+
+/// Runs each function twice, on a fresh `Stage`: as root and as an ordinary user.
+macro_rules! as_each_user {
+    ($($test:ident),* $(,)?) => {$(
+        mod $test {
+            use crate::stage::{Stage, User};
+
+            #[test]
+            fn as_root() {
+                super::$test(&Stage::new(User::Root));
+            }
+
+            #[test]
+            fn as_user() {
+                super::$test(&Stage::new(User::Ordinary));
+            }
+        }
+    )*};
+}
+
+mod bad_input;
+mod clients;
+mod exec;
+mod fallbacks;
+mod isolation;
+mod lifetime;
+mod network;
+mod run;
+mod stage;
+mod toolchains;
