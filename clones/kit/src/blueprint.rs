@@ -12,6 +12,7 @@ use crate::{Clock, Instance, SeedError, Service, parse_document};
 pub struct Blueprint {
     service: &'static dyn Service,
     seed: Source,
+    names_seed: bool,
 }
 
 #[derive(Clone)]
@@ -24,7 +25,7 @@ impl Blueprint {
     /// One of the service's built-in seeds. Only the name is checked; the seed is parsed at first use.
     pub fn named(service: &'static dyn Service, seed: &str) -> Result<Self, SeedError> {
         match service.seed_documents().iter().find(|(name, _)| *name == seed) {
-            Some(&(name, text)) => Ok(Self { service, seed: Source::BuiltIn { name, text } }),
+            Some(&(name, text)) => Ok(Self { service, seed: Source::BuiltIn { name, text }, names_seed: true }),
             None => Err(SeedError::UnknownSeed { service: service.name(), name: seed.into(), valid: service.seeds() }),
         }
     }
@@ -32,7 +33,7 @@ impl Blueprint {
     /// A seed of the user's own, validated in full.
     pub fn from_value(service: &'static dyn Service, seed: Value) -> Result<Self, SeedError> {
         service.boot(&seed, Clock::wall().now())?;
-        Ok(Self { service, seed: Source::Custom(Arc::new(seed)) })
+        Ok(Self { service, seed: Source::Custom(Arc::new(seed)), names_seed: true })
     }
 
     /// The service called `name`, with a built-in seed: `empty` unless one is named.
@@ -40,11 +41,16 @@ impl Blueprint {
         let service = services.iter().find(|service| service.name() == name).ok_or_else(|| {
             SeedError::UnknownService { name: name.into(), valid: services.iter().map(|each| each.name()).collect() }
         })?;
-        Self::named(*service, seed.unwrap_or("empty"))
+        Ok(Self { names_seed: seed.is_some(), ..Self::named(*service, seed.unwrap_or("empty"))? })
     }
 
     pub fn service(&self) -> &'static dyn Service {
         self.service
+    }
+
+    /// False if its seed is `empty` only because none was named.
+    pub fn names_seed(&self) -> bool {
+        self.names_seed
     }
 
     /// A fresh clone. The seed's relative dates count back from this moment.

@@ -23,7 +23,8 @@ pub struct Reply {
     pub response: http::Response<Bytes>,
     /// The vendor's id for the operation, if the request names one.
     pub operation: Option<String>,
-    /// False when the vendor would have served the request and the clone cannot: the response is a 501.
+    /// False when the vendor would have served the request and the clone cannot: the response is a 501, or a 500
+    /// for a bug in the clone.
     pub supported: bool,
 }
 
@@ -50,7 +51,7 @@ impl Instance {
             Ok(machine) => machine.handle(Request::new(normalize(host), request), &self.0.clock),
             Err(error) => {
                 let body = object! { message: format!("Soundstage could not load this clone's seed: {error}") };
-                Reply { response: json(StatusCode::INTERNAL_SERVER_ERROR, &body), operation: None, supported: true }
+                Reply { response: json(StatusCode::INTERNAL_SERVER_ERROR, &body), operation: None, supported: false }
             }
         }
     }

@@ -89,13 +89,14 @@ impl<M: Model> Running for Machine<M> {
         let head = request.method == Method::HEAD;
         let mut operation = None;
         let outcome = catch_unwind(AssertUnwindSafe(|| self.run(request, clock, &mut operation)));
+        let crashed = outcome.is_err();
         let mut response = outcome.unwrap_or_else(|_| Err(Rejection::Crashed.into())).unwrap_or_else(M::explain);
         M::finish(&mut response);
         if head && !response.body().is_empty() {
             let length = std::mem::replace(response.body_mut(), Bytes::new()).len();
             response.headers_mut().insert(CONTENT_LENGTH, length.into());
         }
-        let supported = response.status() != StatusCode::NOT_IMPLEMENTED;
+        let supported = !crashed && response.status() != StatusCode::NOT_IMPLEMENTED;
         Reply { response, operation: operation.map(String::from), supported }
     }
 

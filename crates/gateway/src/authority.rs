@@ -30,7 +30,7 @@ impl Authority {
         // Python 3.13 rejects an authority without these, though most clients do not.
         params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::CrlSign];
-        let key = KeyPair::generate()?;
+        let key = new_key()?;
         let certificate = params.self_signed(&key)?.pem();
         Ok(Self { issuer: Issuer::new(params, key), certificate, born, issued: Mutex::default() })
     }
@@ -59,7 +59,7 @@ impl Authority {
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         // Python 3.13 again.
         params.use_authority_key_identifier_extension = true;
-        let key = KeyPair::generate()?;
+        let key = new_key()?;
         let certificate = params.signed_by(&key, &self.issuer)?;
 
         #[allow(deprecated, reason = "ring has no post-quantum key exchange, but this TLS never crosses a network")]
@@ -71,6 +71,11 @@ impl Authority {
         server.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
         Ok(server)
     }
+}
+
+/// rcgen's default curve is ten times slower, and every sandbox pays for a key as it starts.
+fn new_key() -> Result<KeyPair, Error> {
+    Ok(KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?)
 }
 
 fn params(names: Vec<String>, subject: &str, born: OffsetDateTime) -> Result<CertificateParams, Error> {

@@ -51,7 +51,7 @@ impl Gateway {
 
     /// What the sandbox should trust, in PEM: our authority, and the host's own for what passes through.
     pub fn authorities(&self) -> Vec<u8> {
-        [self.authority.certificate().as_bytes(), &roots::of_host()].concat()
+        [self.authority.certificate(), &roots::of_host()].concat().into_bytes()
     }
 
     pub fn trace(&self) -> Trace {

@@ -10,11 +10,11 @@ const STORES: &[&str] = &[
 ];
 
 /// In PEM. Empty if the host has no store, and then it could not verify anyone either.
-pub(crate) fn of_host() -> Vec<u8> {
+pub(crate) fn of_host() -> String {
     let mut stores = env::var_os("SSL_CERT_FILE").into_iter().chain(STORES.iter().map(Into::into));
-    stores
-        .find_map(|path| fs::read(path).ok())
-        .map_or_else(Vec::new, |store| certificates(&String::from_utf8_lossy(&store)).into_bytes())
+    let store = stores.find_map(|path| fs::read(path).ok()).unwrap_or_default();
+    // Comments may be in any encoding, but the lossy conversion is too slow to use on every store.
+    certificates(&str::from_utf8(&store).map_or_else(|_| String::from_utf8_lossy(&store), Into::into))
 }
 
 /// A hand-made store may have a private key in it, which must stay outside.

@@ -18,7 +18,7 @@ pub struct Context<'a> {
     pub services: &'a [&'static dyn Service],
     /// Seed files must be inside this folder or the scenario's own.
     pub project: &'a Path,
-    /// From `--clone`: these replace the file's choice for their service, and add to its list.
+    /// From `--clone`: these add to the file's list, and a seed that they name replaces the file's.
     pub clones: Vec<Blueprint>,
 }
 

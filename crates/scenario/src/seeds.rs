@@ -42,8 +42,8 @@ pub(crate) fn resolve(
 
     context.clones.iter().for_each(|clone| plan.include(clone.service()));
     let blueprint = |&service: &&'static dyn Service| {
-        let chosen =
-            context.clones.iter().rev().chain(&plan.seeded).find(|clone| clone.service().name() == service.name());
+        let flagged = context.clones.iter().rev().filter(|clone| clone.names_seed());
+        let chosen = flagged.chain(&plan.seeded).find(|clone| clone.service().name() == service.name());
         match (chosen, &draft.setup) {
             (Some(chosen), _) => Ok(chosen.clone()),
             (None, None) => {

@@ -67,7 +67,7 @@ pub(crate) struct RunArgs {
     #[arg(value_name = "SCENARIO", required = true)]
     pub(crate) scenarios: Vec<PathBuf>,
     /// How many times to run each scenario [default: its `runs`, or 1]
-    #[arg(short = 'n', long, value_parser = value_parser!(u32).range(1..=100_000))]
+    #[arg(short = 'n', long, value_parser = value_parser!(u32).range(1..=10_000))]
     pub(crate) runs: Option<u32>,
     /// How to print the report
     #[arg(short, long, value_name = "FORMAT", default_value = "terminal")]

@@ -40,6 +40,7 @@ fn a_handler_that_fails_or_panics_changes_nothing() {
     assert_eq!(send(&notes, "POST", "/notes", json!({"text": "x", "colour": "red"})).response.status(), 501);
     let crashed = send(&notes, "POST", "/notes", json!({"text": "panic"}));
     assert_eq!((crashed.response.status().as_u16(), crashed.operation.as_deref()), (500, Some("create")));
+    assert!(!crashed.supported, "our bug must not count against the agent");
 
     assert_eq!(send(&notes, "POST", "/notes", json!({"text": "fine"})).response.body(), "1");
     assert_eq!(texts(&notes.history().created), ["fine"]);

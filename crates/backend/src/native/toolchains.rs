@@ -120,7 +120,7 @@ impl Search<'_> {
             return false;
         }
         self.found.links.extend(links);
-        if self.found.shown.insert(path.clone()) {
+        if self.found.shown.insert(path.clone()) && !SYSTEM_PATH.iter().any(|system| path == Path::new(system)) {
             self.withhold_credentials(&path);
         }
         true

@@ -127,6 +127,16 @@ fn flags_replace_and_add_clones() {
 }
 
 #[test]
+fn a_flag_that_names_no_seed_leaves_the_files_seed() {
+    let folder = Folder::new();
+    let bare = || vec![Blueprint::select(&[NOTES], "notes-app", None).unwrap()];
+    folder.write("a.md", document("- a => true", "## Config\nclones: notes-app\nseed: three"));
+    assert_eq!(clones(&folder.load("a.md", bare()).unwrap()), [("notes-app", 3)]);
+    folder.write("a.md", document("- a => true", "## Setup\nThree notes."));
+    assert!(folder.load("a.md", bare()).unwrap_err().to_string().contains("has no seed"));
+}
+
+#[test]
 fn seed_files_stay_inside_the_project_or_beside_the_scenario() {
     let folder = Folder::new();
     let inside = folder.write("project/seeds/two.yaml", "notes: [a, b]");
