@@ -4,8 +4,23 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 /// Folders that belong to the system or to everyone, and so are never one project or one toolchain.
-const SHARED: &[&str] =
-    &["/dev", "/dev/shm", "/etc", "/home", "/media", "/mnt", "/opt", "/run", "/srv", "/usr", "/var", "/var/lib"];
+const SHARED: &[&str] = &[
+    "/dev",
+    "/dev/pts",
+    "/dev/shm",
+    "/etc",
+    "/etc/ssl",
+    "/etc/ssl/certs",
+    "/home",
+    "/media",
+    "/mnt",
+    "/opt",
+    "/run",
+    "/srv",
+    "/usr",
+    "/var",
+    "/var/lib",
+];
 /// Folders in the home where many programs keep their logins.
 const SHARED_IN_HOME: &[&str] = &[".cache", ".config", ".local", ".local/share", ".local/state"];
 

@@ -23,7 +23,7 @@ pub struct Spec<'a> {
     pub host: &'a Host,
     /// A canonical host folder, shown at the same path.
     pub workspace: Option<&'a Path>,
-    /// Writes to the workspace go to a [`Layer`], kept in this folder.
+    /// Writes to the workspace go to a [`Layer`], kept in this folder, which must exist.
     pub layers: Option<&'a Path>,
     /// Canonical host paths to keep out of sight, wherever they would show.
     pub hidden: &'a [PathBuf],

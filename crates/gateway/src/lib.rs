@@ -51,7 +51,9 @@ impl Gateway {
 
     /// What the sandbox should trust, in PEM: our authority, and the host's own for what passes through.
     pub fn authorities(&self) -> Vec<u8> {
-        [self.authority.certificate(), &roots::of_host()].concat().into_bytes()
+        let mut store = roots::of_host();
+        store.splice(..0, self.authority.certificate().bytes());
+        store
     }
 
     pub fn trace(&self) -> Trace {
@@ -67,28 +69,30 @@ impl Gateway {
                 return;
             }
         };
-        let refusal = match (self.clone_for(&host), self.policy.check(&host)) {
-            (Some(clone), _) if [80, 443].contains(&port) => {
-                let answer = Answer::Clone(clone.clone());
-                return terminate::serve(self, host, port, stream, answer).await;
+        let clone = self.clone_for(&host).cloned();
+        if let (Some(clone), 80 | 443) = (&clone, port) {
+            return terminate::serve(self, host, port, stream, Answer::Clone(clone.clone())).await;
+        }
+
+        // Entered before the wait for a lookup, which the sandbox may not outlast.
+        let entry = self.recorder.connection(&host, port, Outcome::Failed, Some("the sandbox ended first".into()));
+        let dialled =
+            match clone.map_or(self.policy.check(&host), |clone| Err(Refusal::ClonedPort(clone.service().name()))) {
+                Ok(()) => upstream::dial(&host, port).await,
+                Err(refusal) => Err(Unreached::Refused(refusal)),
+            };
+        match dialled {
+            Ok(socket) => {
+                self.recorder.conclude(entry, Outcome::Passed, None);
+                let _ = relay(stream, socket).await;
             }
-            (Some(clone), _) => Refusal::ClonedPort(clone.service().name()),
-            (None, Err(refusal)) => refusal,
-            (None, Ok(())) => match upstream::dial(&host, port).await {
-                Ok(socket) => {
-                    self.recorder.connection(&host, port, Outcome::Passed, None);
-                    return drop(relay(stream, socket).await);
-                }
-                // Dropping the stream resets the connection, which is what a client expects of a dead host.
-                Err(Unreached::Failed(reason)) => {
-                    self.recorder.connection(&host, port, Outcome::Failed, Some(reason));
-                    return;
-                }
-                Err(Unreached::Refused(refusal)) => refusal,
-            },
-        };
-        let entry = self.recorder.connection(&host, port, Outcome::Refused, Some(refusal.to_string()));
-        terminate::serve(self, host, port, stream, Answer::Refusal { refusal, entry }).await;
+            // Dropping the stream resets the connection, which is what a client expects of a dead host.
+            Err(Unreached::Failed(reason)) => self.recorder.conclude(entry, Outcome::Failed, Some(reason)),
+            Err(Unreached::Refused(refusal)) => {
+                self.recorder.conclude(entry, Outcome::Refused, Some(refusal.to_string()));
+                terminate::serve(self, host, port, stream, Answer::Refusal { refusal, entry }).await;
+            }
+        }
     }
 
     fn clone_for(&self, host: &Host) -> Option<&Instance> {

@@ -78,6 +78,13 @@ impl Recorder {
         self.add(Entry { outcome, reason, ..self.entry(host, port) })
     }
 
+    pub(crate) fn conclude(&self, entry: Option<EntryId>, outcome: Outcome, reason: Option<String>) {
+        if let Some(EntryId(index)) = entry {
+            let entry = &mut self.kept().trace.entries[index];
+            (entry.outcome, entry.reason) = (outcome, reason);
+        }
+    }
+
     /// A refused connection's first request completes its entry, and each later one gets its own.
     pub(crate) fn add_request(&self, EntryId(index): EntryId, http: Http) {
         let mut kept = self.kept();

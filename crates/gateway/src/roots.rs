@@ -2,6 +2,9 @@
 
 use std::{env, fs};
 
+use memchr::memchr;
+use memchr::memmem::Finder;
+
 const STORES: &[&str] = &[
     "/etc/ssl/certs/ca-certificates.crt",
     "/etc/pki/tls/certs/ca-bundle.crt",
@@ -10,28 +13,30 @@ const STORES: &[&str] = &[
 ];
 
 /// In PEM. Empty if the host has no store, and then it could not verify anyone either.
-pub(crate) fn of_host() -> String {
+pub(crate) fn of_host() -> Vec<u8> {
     let mut stores = env::var_os("SSL_CERT_FILE").into_iter().chain(STORES.iter().map(Into::into));
-    let store = stores.find_map(|path| fs::read(path).ok()).unwrap_or_default();
-    // Comments may be in any encoding, but the lossy conversion is too slow to use on every store.
-    certificates(&str::from_utf8(&store).map_or_else(|_| String::from_utf8_lossy(&store), Into::into))
+    stores.find_map(|path| fs::read(path).ok()).map(certificates).unwrap_or_default()
 }
 
-/// A hand-made store may have a private key in it, which must stay outside.
-fn certificates(store: &str) -> String {
-    const BEGIN: &str = "-----BEGIN CERTIFICATE-----";
-    const END: &str = "-----END CERTIFICATE-----";
-    let mut kept = String::with_capacity(store.len());
-    let mut rest = store;
-    while let Some((body, after)) =
-        rest.split_once(BEGIN).and_then(|(_, after)| after.split_at_checked(after.find('-')?))
-    {
-        if after.starts_with(END) {
-            kept.extend([BEGIN, body, END, "\n"]);
+/// A hand-made store may have a private key in it, which must stay outside. Every start pays for this, so it works
+/// in place.
+fn certificates(mut store: Vec<u8>) -> Vec<u8> {
+    const BEGIN: &[u8] = b"-----BEGIN CERTIFICATE-----";
+    const END: &[u8] = b"-----END CERTIFICATE-----";
+    store.push(b'\n');
+    let (begin, mut kept, mut read) = (Finder::new(BEGIN), 0, 0);
+    while let Some(start) = begin.find(&store[read..]).map(|offset| read + offset) {
+        read = start + BEGIN.len();
+        let dashes = memchr(b'-', &store[read..]).map(|offset| read + offset);
+        if let Some(end) = dashes.filter(|at| store[*at..].starts_with(END)) {
+            read = end + END.len() + 1;
+            store.copy_within(start..read, kept);
+            kept += read - start;
+            store[kept - 1] = b'\n';
         }
-        rest = after;
     }
-    kept
+    store.truncate(kept);
+    store
 }
 
 #[cfg(test)]
@@ -39,8 +44,9 @@ mod tests {
     #[test]
     fn only_certificates_are_taken_from_a_store() {
         let block = |label: &str, body: &str| format!("-----BEGIN {label}-----\n{body}\n-----END {label}-----\n");
-        let (one, two) = (block("CERTIFICATE", "b25l"), block("CERTIFICATE", "dHdv"));
-        let store = format!("# comment\n{one}{}-----BEGIN CERTIFICATE-----\ncut\n{two}", block("PRIVATE KEY", "a2V5"));
-        assert_eq!(super::certificates(&store), one + &two);
+        let (one, two, key) =
+            (block("CERTIFICATE", "b25l"), block("CERTIFICATE", "dHdv"), block("PRIVATE KEY", "a2V5"));
+        let store = format!("# comment\n{one}{key}-----BEGIN CERTIFICATE-----\ncut\n{key}{}", two.trim_end());
+        assert_eq!(super::certificates(store.into()), (one + &two).into_bytes());
     }
 }

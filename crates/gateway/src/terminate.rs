@@ -32,21 +32,23 @@ pub(crate) async fn serve(gateway: Arc<Gateway>, host: Host, port: u16, stream: 
     let site = Arc::new(Site { gateway, host, port, answer });
     let mut stream = BufReader::new(stream);
     let first = timeout(if refused { REFUSAL_PATIENCE } else { IDLE_DEADLINE }, stream.fill_buf()).await;
-    match first.ok().and_then(Result::ok).and_then(|bytes| bytes.first().copied()) {
+    let spoken = match first.ok().and_then(Result::ok).and_then(|bytes| bytes.first().copied()) {
+        None => Ok(()),
         Some(TLS_HANDSHAKE_RECORD) => match handshake(&site, stream).await {
             Ok(tls) => {
                 let http2 = tls.get_ref().1.alpn_protocol() == Some(b"h2");
-                speak_http(site, tls, http2).await;
+                speak_http(site.clone(), tls, http2).await
             }
-            Err(cause) if !refused => {
-                let reason =
-                    format!("TLS failed, perhaps because the client does not trust the sandbox's authority: {cause}");
-                site.gateway.recorder.connection(&site.host, port, Outcome::Failed, Some(reason));
+            Err(cause) => {
+                Err(format!("TLS failed, perhaps because the client does not trust the sandbox's authority: {cause}"))
             }
-            Err(_) => {}
         },
-        Some(b'A'..=b'Z') => speak_http(site, stream, false).await,
-        _ => {}
+        Some(b'A'..=b'Z') => speak_http(site.clone(), stream, false).await,
+        Some(_) => Err("the client spoke neither TLS nor HTTP".into()),
+    };
+    // A refused connection is in the trace already.
+    if let (Err(reason), false) = (spoken, refused) {
+        site.gateway.recorder.connection(&site.host, port, Outcome::Failed, Some(reason));
     }
 }
 
@@ -58,14 +60,17 @@ async fn handshake(
     Ok(timeout(HANDSHAKE_DEADLINE, acceptor.accept(stream)).await??)
 }
 
-async fn speak_http(site: Arc<Site>, stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static, http2: bool) {
+async fn speak_http(
+    site: Arc<Site>,
+    stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    http2: bool,
+) -> Result<(), String> {
     let keep_alive = matches!(site.answer, Answer::Clone(_));
     let service = service_fn(move |request| {
         let site = site.clone();
         async move { Ok::<_, Infallible>(site.respond(request).await) }
     });
-    // An error here is the client hanging up or talking nonsense, and hyper has told it so if it could.
-    let _ = if http2 {
+    let served = if http2 {
         http2::Builder::new(TokioExecutor::new())
             .max_concurrent_streams(MAX_HTTP2_STREAMS)
             .max_header_list_size(MAX_HEADER_BYTES)
@@ -82,4 +87,9 @@ async fn speak_http(site: Arc<Site>, stream: impl AsyncRead + AsyncWrite + Unpin
             .serve_connection(TokioIo::new(stream), service)
             .await
     };
+    match served {
+        Err(error) if error.is_parse() => Err(format!("the request was not valid HTTP: {error}")),
+        // Any other error is the client hanging up.
+        _ => Ok(()),
+    }
 }

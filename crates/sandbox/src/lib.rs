@@ -29,6 +29,8 @@ pub enum Error {
     Workspace { path: PathBuf, source: io::Error },
     #[error("cannot use {} as the workspace: it holds the home folder, its settings, or part of the system", .0.display())]
     WorkspaceTooWide(PathBuf),
+    #[error("cannot keep files in {}: {source}", path.display())]
+    State { path: PathBuf, source: io::Error },
     #[error("the {0} clone is named twice; a sandbox has one of each")]
     ClonedTwice(&'static str),
     #[error("clones cannot be reached with `--net none`; `--net closed` allows them and nothing else")]
@@ -47,6 +49,7 @@ impl Error {
     pub fn hint(&self) -> Option<&str> {
         match self {
             Self::Backend(error) => error.hint(),
+            Self::State { .. } => Some("set SOUNDSTAGE_HOME to a folder that you can write to"),
             Self::WorkspaceTooWide(_) => Some("name a project's folder with --workspace"),
             Self::NotStarted { code: 127, .. } => Some(
                 "a sandbox sees the system folders, the toolchains on your PATH and the workspace, and nothing else",

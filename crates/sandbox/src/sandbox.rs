@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -21,6 +23,7 @@ use crate::{Command, Error, Options, Process, environment, printable};
 
 /// How long the guest may take to get ready, or to start a command.
 const GUEST_DEADLINE: Duration = Duration::from_secs(30);
+const LAST_FRAMES: Duration = Duration::from_secs(1);
 
 /// Dropping it ends every process inside.
 pub struct Sandbox {
@@ -86,12 +89,13 @@ impl Sandbox {
     /// Ends every process inside, and waits for that.
     pub async fn stop(self) -> Stopped {
         drop(self.machine);
-        self.link.close();
         let mut trace = Trace::default();
         if let Some((gateway, connections)) = self.gateway {
-            let _ = connections.await;
+            // The link ends by itself once what the guest last sent has been read, and the trace needs that.
+            let _ = timeout(LAST_FRAMES, connections).await;
             trace = gateway.trace();
         }
+        self.link.close();
         Stopped { clones: self.clones, trace, layer: self.layer }
     }
 }
@@ -107,8 +111,9 @@ fn start_guest(options: &Options, gateway: Option<&Gateway>) -> Result<Started, 
     let (state, workspace) = (options.state_folder(), options.workspace.folder());
     let layers = state.join("layers");
     if options.copy_on_write {
-        // Made now, or it would be missing from what is hidden. The backend reports a failure.
-        let _ = std::fs::create_dir_all(&state);
+        // Made now, or it would be missing from what is hidden.
+        let made = DirBuilder::new().recursive(true).mode(0o700).create(&layers);
+        made.map_err(|source| Error::State { path: state.clone(), source })?;
     }
     let hidden = options.hidden.iter().chain([&state]).filter_map(|path| path.canonicalize().ok());
     let hidden: BTreeSet<_> =

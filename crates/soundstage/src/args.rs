@@ -88,6 +88,9 @@ pub(crate) struct SandboxArgs {
     /// The folder to work in, shown at the same path [default: the current folder]
     #[arg(long, value_name = "DIR")]
     workspace: Option<PathBuf>,
+    /// Keep writes to the workspace in a private layer, which ends with the sandbox. `run` always does
+    #[arg(long)]
+    cow: bool,
     /// Set a variable, or pass in the host's. No other host variable gets in
     #[arg(long, value_name = "NAME[=VALUE]", value_parser = OsStringValueParser::new().try_map(variable))]
     env: Vec<(OsString, OsString)>,
@@ -128,13 +131,13 @@ enum Backend {
 
 impl SandboxArgs {
     pub(crate) fn options(self) -> Result<Options, Error> {
-        let Self { workspace, env, clones, net, backend: Backend::Auto | Backend::Native } = self;
+        let Self { workspace, cow, env, clones, net, backend: Backend::Auto | Backend::Native } = self;
         let network = match net {
             Net::Open => Some(Policy::Open),
             Net::Closed => Some(Policy::Closed(Vec::new())),
             Net::None => None,
         };
-        let options = Options { env, clones, network, ..Options::new(workspace.as_deref())? };
+        let options = Options { copy_on_write: cow, env, clones, network, ..Options::new(workspace.as_deref())? };
         options.validate().map(|()| options)
     }
 }

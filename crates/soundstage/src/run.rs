@@ -10,7 +10,7 @@ use soundstage_scenario::{Context, Hidden, Report, Scenario, discover, escape, t
 use crate::args::{Output, RunArgs};
 use crate::clones::SERVICES;
 use crate::say::{self, Failure};
-use crate::signals::{self, Signals};
+use crate::signals;
 
 const INVALID_INPUT: u8 = 2;
 const INCONCLUSIVE: u8 = 3;
@@ -25,12 +25,12 @@ pub(crate) async fn run(args: RunArgs) -> Result<u8, Failure> {
     }
     hide_answers(&scenarios, &mut options);
 
-    let mut signals = Signals::catch(signals::ENDING).map_err(|error| Failure::new(INCONCLUSIVE, error))?;
+    let interrupted = signals::interruption().map_err(|error| Failure::new(INCONCLUSIVE, error))?;
     let mut suite = Suite { options, agent, runs, output, report: Report::new(pass_threshold), said: HashSet::new() };
     tokio::select! {
         biased;
         // Giving up the run drops its sandbox, which ends its processes and removes its layer.
-        number = signals.next() => return Ok(signals::exit_code(number)),
+        Ok(code) = interrupted => return Ok(code),
         done = suite.run_all(&scenarios) => done?,
     }
     match output {
@@ -92,18 +92,20 @@ impl Suite {
         for scenario in scenarios {
             let total = self.runs.unwrap_or(scenario.runs) as usize;
             let mut runs = Vec::new();
+            self.show(&terminal::heading(scenario))?;
             for number in 1..=total {
                 let run = self.run_once(scenario).await?;
-                if self.output == Output::Terminal {
-                    let heading = if number == 1 { terminal::heading(scenario) } else { String::new() };
-                    let gap = if number == total { "\n" } else { "" };
-                    say::result(&(heading + &terminal::run(&run, number, total) + gap))?;
-                }
+                self.show(&terminal::run(&run, number, total))?;
                 runs.push(run);
             }
+            self.show("\n")?;
             self.report.add(scenario, runs);
         }
         Ok(())
+    }
+
+    fn show(&self, text: &str) -> Result<(), Failure> {
+        if self.output == Output::Terminal { say::result(text) } else { Ok(()) }
     }
 
     async fn run_once(&mut self, scenario: &Scenario) -> Result<soundstage_scenario::Run, Failure> {

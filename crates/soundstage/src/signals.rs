@@ -3,9 +3,11 @@
 use std::future::poll_fn;
 use std::io;
 use std::task::Poll;
+use std::time::Duration;
 
 use libc::c_int;
 use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::sync::oneshot;
 
 /// Those that ask a program to end.
 pub(crate) const ENDING: [c_int; 4] = [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM];
@@ -26,6 +28,25 @@ impl Signals {
         })
         .await
     }
+}
+
+/// Gives the exit code for the first signal that asks us to end. If the caller is too busy to end in good order,
+/// copying a large workspace say, the process ends anyway: the kernel then ends the sandbox.
+pub(crate) fn interruption() -> io::Result<oneshot::Receiver<u8>> {
+    const GRACE: Duration = Duration::from_secs(3);
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+    let mut signals = {
+        let _entered = runtime.enter();
+        Signals::catch(ENDING)?
+    };
+    let (sender, receiver) = oneshot::channel();
+    std::thread::Builder::new().spawn(move || {
+        let code = exit_code(runtime.block_on(signals.next()));
+        let _ = sender.send(code);
+        std::thread::sleep(GRACE);
+        std::process::exit(code.into());
+    })?;
+    Ok(receiver)
 }
 
 pub(crate) fn exit_code(number: c_int) -> u8 {

@@ -5,7 +5,7 @@ use std::ffi::CString;
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{AtFlags, CWD, Dir, Mode, OFlags, chmodat, openat, renameat, unlinkat};
@@ -20,7 +20,6 @@ pub(super) struct Scratch {
 
 impl Scratch {
     pub(super) fn create(parent: &Path) -> io::Result<Self> {
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(parent)?;
         // Held until the new folder has its own lock, so that nobody takes it for a stale one.
         let everyone = File::open(parent)?;
         everyone.lock()?;

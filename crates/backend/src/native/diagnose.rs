@@ -12,6 +12,9 @@ const IN_A_CONTAINER: &str = "in Docker, start the container with `--security-op
 
 /// The user namespace itself was refused.
 pub(super) fn no_namespaces(source: io::Error) -> Error {
+    // A container shows its host's AppArmor setting, but its own seccomp filter is what refuses first.
+    let is_filtered = fs::read_to_string("/proc/self/status").is_ok_and(|status| status.contains("Seccomp:\t2"));
+    let setting = |name: &str| setting(name).filter(|_| !(is_filtered && name == APPARMOR_SWITCH));
     explain(&source, setting).unwrap_or(Error::Step { step: "make a user namespace".into(), source })
 }
 

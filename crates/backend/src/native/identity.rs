@@ -5,6 +5,7 @@
 //! lent to the stand-in through an id-mapped mount. Files made there still belong to the workspace's owner.
 
 use std::fs::{self, File};
+use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -32,20 +33,21 @@ impl Identity {
         Self { inside: own, outside: own, is_stand_in: false }
     }
 
-    pub(super) fn choose(workspace: Option<&Path>) -> Result<Self, Error> {
-        // Under `unshare --map-root-user`, uid 0 is an ordinary user, and the system belongs to someone else.
-        if !geteuid().is_root() || fs::metadata("/").is_ok_and(|root| root.uid() != 0) {
-            return Ok(Self::own());
-        }
+    /// Whether this process owns the system's files. Under `unshare --map-root-user`, uid 0 may be an ordinary user.
+    pub(super) fn is_real_root() -> bool {
+        geteuid().is_root() && fs::metadata("/").is_ok_and(|root| root.uid() == 0)
+    }
+
+    pub(super) fn stand_in(workspace: Option<&Path>) -> Result<Self, Error> {
         let inside = match workspace {
             Some(path) => fs::metadata(path).map(|folder| (folder.uid(), folder.gid())).during("read the workspace")?,
             None => (0, 0),
         };
         let ids = fs::read_to_string("/proc/self/uid_map").during("read /proc/self/uid_map")?;
-        let stand_in = STAND_INS.into_iter().find(|id| is_mapped(&ids, *id)).ok_or_else(|| Error::Forbidden {
-            cause: "root has no unprivileged user id to run the workload as".into(),
-            remedy: "start Soundstage as an ordinary user".into(),
-        })?;
+        let stand_in = STAND_INS.into_iter().find(|id| is_mapped(&ids, *id));
+        let stand_in = stand_in
+            .ok_or(io::Error::other("this user namespace has no spare id"))
+            .during("become an unprivileged user")?;
         Ok(Self { inside, outside: (stand_in, stand_in), is_stand_in: true })
     }
 

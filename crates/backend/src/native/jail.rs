@@ -131,7 +131,9 @@ impl<'a> Jail<'a> {
 
     fn await_id_maps(&self) -> Result<(), Failure<'static>> {
         if self.identity.is_stand_in {
-            return read(&self.reporter, &mut [0]).map(drop).step("wait for the id maps");
+            return read(&self.reporter, &mut [0])
+                .and_then(|length| if length == 1 { Ok(()) } else { Err(Errno::PIPE) })
+                .step("wait for the id maps");
         }
         let [users, groups] = &self.id_maps;
         write_to(c"/proc/self/setgroups", b"deny")?;

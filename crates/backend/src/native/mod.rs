@@ -29,41 +29,45 @@ use crate::{During, EMPTY_WORKSPACE, Error, Spec, Started};
 
 /// Starts a sandbox. The kernel kills it if the calling thread ends, so call this from one that will outlive it.
 pub fn start(spec: &Spec<'_>) -> Result<Started, Error> {
-    let identity = Identity::choose(spec.workspace)?;
-    let Some(layers) = spec.layers else {
-        return match launch(spec, identity, None) {
-            Err(Failure::Workspace(error)) if identity.is_stand_in => {
-                let notice = format!(
-                    "{error}. So the sandbox runs as the real root, without its capabilities, and can read root's \
-                     files in the system folders. Start it as an ordinary user to prevent that"
-                );
-                with_notice(launch(spec, Identity::own(), None), notice)
-            }
-            result => result.map_err(Failure::into_error),
-        };
-    };
+    if !Identity::is_real_root() {
+        return start_as(spec, Identity::own()).map_err(Failure::into_error);
+    }
+    match Identity::stand_in(spec.workspace).map_err(Failure::ThisWay).and_then(|identity| start_as(spec, identity)) {
+        Err(Failure::ThisWay(error)) => {
+            let notice = format!(
+                "{error}. So the sandbox runs as the real root, without its capabilities, and can read root's files \
+                 in the system folders. Start it as an ordinary user to prevent that"
+            );
+            with_notice(start_as(spec, Identity::own()), notice)
+        }
+        result => result,
+    }
+    .map_err(Failure::into_error)
+}
 
-    let copy = || Layer::copy_of(layers, spec.workspace, spec.hidden, identity.outside);
-    let Some(base) = spec.workspace else { return launch(spec, identity, Some(copy()?)).map_err(Failure::into_error) };
+fn start_as(spec: &Spec<'_>, identity: Identity) -> Result<Started, Failure> {
+    let Some(layers) = spec.layers else { return launch(spec, identity, None) };
+    let on_a_copy =
+        || launch(spec, identity, Some(Layer::copy_of(layers, spec.workspace, spec.hidden, identity.outside)?));
+    let Some(base) = spec.workspace else { return on_a_copy() };
     let overlay = no_mounts_below(base).and_then(|()| Layer::for_overlay(layers, base, spec.hidden, identity.outside));
-    match overlay.map_err(Failure::Workspace).and_then(|layer| launch(spec, identity, Some(layer))) {
-        Err(Failure::Workspace(error)) => with_notice(
-            launch(spec, identity, Some(copy()?)),
-            format!("{error}. So the workspace is copied, which is slower"),
-        ),
-        result => result.map_err(Failure::into_error),
+    match overlay.map_err(Failure::ThisWay).and_then(|layer| launch(spec, identity, Some(layer))) {
+        Err(Failure::ThisWay(error)) => {
+            with_notice(on_a_copy(), format!("{error}. So the workspace is copied, which is slower"))
+        }
+        result => result,
     }
 }
 
 enum Failure {
-    /// The workspace could not be mounted in this way, and another may work.
-    Workspace(Error),
+    /// This machine cannot do it in this way, and another may work.
+    ThisWay(Error),
     Other(Error),
 }
 
 impl Failure {
     fn into_error(self) -> Error {
-        let (Self::Workspace(error) | Self::Other(error)) = self;
+        let (Self::ThisWay(error) | Self::Other(error)) = self;
         error
     }
 }
@@ -74,8 +78,8 @@ impl From<Error> for Failure {
     }
 }
 
-fn with_notice(result: Result<Started, Failure>, notice: String) -> Result<Started, Error> {
-    let mut started = result.map_err(Failure::into_error)?;
+fn with_notice(result: Result<Started, Failure>, notice: String) -> Result<Started, Failure> {
+    let mut started = result?;
     started.notices.push(notice);
     Ok(started)
 }
@@ -105,20 +109,27 @@ fn launch(spec: &Spec<'_>, identity: Identity, layer: Option<Layer>) -> Result<S
     // Only the real root can re-own a mount, so the host prepares that one, and the child inherits it.
     let lent = match workspace {
         Workspace::Shared | Workspace::Overlay(_) if identity.is_stand_in => {
-            Some(identity::detach(directory).map_err(Failure::Workspace)?)
+            Some(identity::detach(directory).map_err(Failure::ThisWay)?)
         }
         _ => None,
     };
     let (stream, guest_stream) = UnixStream::pair().during("make the guest's stream")?;
-    let (mut reports, reporter) = UnixStream::pair().during("make the guest's stream")?;
+    let (reports, reporter) = UnixStream::pair().during("make the guest's stream")?;
     let jail = Jail::new(&layout, identity, lent.as_ref().map(AsFd::as_fd), guest_stream, reporter);
-    let (pid, handle) = sys::fork_isolated(|| jail.enter()).map_err(diagnose::no_namespaces)?;
+    let mut reports = Some(reports);
+    let child = || {
+        // If it kept our end open, it would wait for ever for the id maps of a host that was killed.
+        reports = None;
+        jail.enter();
+    };
+    let (pid, handle) = sys::fork_isolated(child).map_err(diagnose::no_namespaces)?;
+    let mut reports = reports.expect("only the child let go of it");
     let machine = Machine(handle);
 
     if identity.is_stand_in {
         identity.map(pid)?;
         if let Some(mount) = &lent {
-            identity::lend(mount.as_fd(), pid).map_err(Failure::Workspace)?;
+            identity::lend(mount.as_fd(), pid).map_err(Failure::ThisWay)?;
         }
         reports.write_all(&[1]).during("start the sandbox")?;
     }
@@ -128,7 +139,7 @@ fn launch(spec: &Spec<'_>, identity: Identity, layer: Option<Layer>) -> Result<S
     if let Some((step, source)) = jail::read_report(&report) {
         let another_way = step == jail::MOUNT_OVERLAY;
         let error = diagnose::failed_step(step, source);
-        return Err(if another_way { Failure::Workspace(error) } else { Failure::Other(error) });
+        return Err(if another_way { Failure::ThisWay(error) } else { Failure::Other(error) });
     }
 
     let mut env = etc::variables(spec.host, identity, &layout.home);

@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use rustix::net::sockopt::set_socket_linger;
 use soundstage_wire::message::{NAME_SERVER, Ready};
-use soundstage_wire::{Link, MAX_STREAMS, Open, relay};
+use soundstage_wire::{Link, MAX_STREAMS, Open, Stream, relay};
 use tokio::net::{TcpListener, TcpSocket, TcpStream, UdpSocket};
 use tokio::sync::Semaphore;
 use tokio::task::spawn_local;
@@ -89,27 +89,28 @@ async fn accept(listener: TcpListener, carrier: Rc<Carrier>) {
             tokio::time::sleep(Duration::from_millis(50)).await;
             continue;
         };
-        let carrier = carrier.clone();
+        // Opened at once, so that the host hears of it before it hears that the command has ended.
+        let stream = carrier.destination(&socket).map(|open| carrier.link.open(&open));
         spawn_local(async move {
-            carrier.carry(socket).await;
+            carry(socket, stream).await;
             drop(permit);
         });
     }
 }
 
-impl Carrier {
-    async fn carry(&self, mut socket: TcpStream) {
-        let _ = socket.set_nodelay(true);
-        let carried = match self.destination(&socket) {
-            Some(open) => relay(self.link.open(&open), &mut socket).await.is_ok(),
-            None => false,
-        };
-        if !carried {
-            // A reset, so that the client cannot take a failure for the end of the data.
-            let _ = set_socket_linger(&socket, Some(Duration::ZERO));
-        }
+async fn carry(mut socket: TcpStream, stream: Option<Stream>) {
+    let _ = socket.set_nodelay(true);
+    let carried = match stream {
+        Some(stream) => relay(stream, &mut socket).await.is_ok(),
+        None => false,
+    };
+    if !carried {
+        // A reset, so that the client cannot take a failure for the end of the data.
+        let _ = set_socket_linger(&socket, Some(Duration::ZERO));
     }
+}
 
+impl Carrier {
     /// A caught socket's own address is the one that the client dialled.
     fn destination(&self, socket: &TcpStream) -> Option<Open> {
         let dialled = socket.local_addr().ok()?;

@@ -38,6 +38,7 @@ fn a_bad_option_of_exec_exits_125(stage: &Stage) {
         ("--env UNSET", &["UNSET", "not set"]),
         ("--workspace missing", &["missing", "No such file"]),
         ("--trace missing/trace.json", &["missing/trace.json"]),
+        ("--clone github --net none", &["--net closed"]),
         ("--backend docker", &["docker", "native"]),
     ] {
         stage.inside(options, "touch ran").exits(125, said);

@@ -22,6 +22,7 @@ as_each_user![
     stopping_the_cli_stops_the_command,
     a_terminal_is_a_terminal_inside,
     the_workspace_is_shared_at_its_own_path,
+    cow_keeps_writes_inside,
     many_sandboxes_run_at_once
 ];
 
@@ -124,6 +125,13 @@ fn the_workspace_is_shared_at_its_own_path(stage: &Stage) {
 
     stage.write("../odd, name: 'x'/file", "elsewhere");
     assert_eq!(stage.sh("soundstage exec --workspace ../odd* -- cat file").success(), "elsewhere");
+}
+
+fn cow_keeps_writes_inside(stage: &Stage) {
+    stage.write("file", "old");
+    assert_eq!(stage.inside("--cow", "echo new >file; touch more; cat file").success(), "new");
+    assert_eq!(stage.sh("ls; cat file").success(), "file\nold");
+    stage.sh("SOUNDSTAGE_HOME=/proc/none soundstage exec --cow -- true").exits(125, &["/proc/none", "SOUNDSTAGE_HOME"]);
 }
 
 fn many_sandboxes_run_at_once(stage: &Stage) {

@@ -12,10 +12,9 @@ as_each_user![
 fn without_user_namespaces_nothing_runs(stage: &Stage) {
     stage.write("a.md", "## Prompt\nGo.\n## Criteria\n- [D] Fine => `true`");
     let switched_off = "unshare --map-root-user sh -c 'echo 0 >/proc/sys/user/max_user_namespaces; exec \"$@\"' -";
-    // As uid 0 of a namespace that owns the system, it would find no stand-in before it found no namespaces.
-    let launchers =
-        [("python3 $PROGRAMS/without.py namespaces", "seccomp"), (switched_off, "user.max_user_namespaces=")];
-    for (launcher, remedy) in &launchers[..if stage.user == User::Root { 1 } else { 2 }] {
+    for (launcher, remedy) in
+        [("python3 $PROGRAMS/without.py namespaces", "seccomp"), (switched_off, "user.max_user_namespaces=")]
+    {
         let said = ["cannot make a sandbox here", "user namespaces", "hint", remedy];
         stage.sh(&format!("{launcher} soundstage exec -- touch ran")).exits(125, &said);
         let ran = stage.sh(&format!("{launcher} soundstage run a.md -o json -- touch ran"));
@@ -47,6 +46,12 @@ fn without_id_mapped_mounts_there_is_a_warning_as_root() {
         .sh("soundstage exec -- sh -c 'touch made; grep CapEff /proc/self/status; chmod 666 /dev/null'; test -e made");
     ran.exits(0, &["notice", "runs as the real root", "Read-only file system"]);
     assert_eq!(ran.success(), "CapEff:\t0000000000000000");
+}
+
+#[test]
+fn without_a_spare_user_id_there_is_a_warning_as_root() {
+    let ran = Stage::new(User::Root).sh("unshare --map-root-user soundstage exec --cow -- touch made; test ! -e made");
+    ran.exits(0, &["notice", "no spare id", "runs as the real root"]);
 }
 
 #[test]

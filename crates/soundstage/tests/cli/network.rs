@@ -33,6 +33,7 @@ as_each_user![
     private_addresses_are_refused_and_traced,
     the_machines_own_public_address_is_refused,
     an_unreachable_host_fails_and_is_traced,
+    a_last_moment_connection_is_traced,
     a_closed_network_has_only_clones_and_none_has_nothing,
     a_server_inside_has_port_80_while_the_clone_answers,
     a_cloned_domain_never_reaches_the_real_host,
@@ -113,6 +114,13 @@ fn an_unreachable_host_fails_and_is_traced(stage: &Stage) {
     assert!(entries.contains(r#"["failed","cannot resolve"#) && entries.contains("Connection refused"), "{entries}");
 }
 
+fn a_last_moment_connection_is_traced(stage: &Stage) {
+    for _ in 0..20 {
+        stage.inside("--trace trace.json", "exec 3<>/dev/tcp/intranet.test/22").success();
+        assert_eq!(traced(stage, &["host", "port"]), json!([["intranet.test", 22]]));
+    }
+}
+
 fn a_closed_network_has_only_clones_and_none_has_nothing(stage: &Stage) {
     let _server = upstream(stage, "");
     let ran = stage
@@ -156,7 +164,8 @@ fn clone_requests_are_traced_without_their_headers(stage: &Stage) {
         python3 -c "
 import ssl, socket
 ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).wrap_socket(socket.create_connection(('github.com', 443)), server_hostname='github.com')"
-        sleep 0.5"#).success();
+        
+            echo 'NOT http' >/dev/tcp/github.com/80"#).success();
     let entries = traced(stage, &["method", "status", "outcome", "body"]);
     let expected = [
         json!(["POST", 201, "answered", {"name": "new"}]),
@@ -164,6 +173,7 @@ ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).wrap_socket(socket.create_connection(('g
         json!(["POST", 501, "unsupported", "not json"]),
         json!(["GET", 421, "refused", null]),
         json!(["POST", 413, "refused", null]),
+        json!([null, null, "failed", null]),
         json!([null, null, "failed", null]),
     ];
     assert_eq!(entries, json!(expected));

@@ -23,7 +23,17 @@ def type_until(keys, expected):
 
 resize(24, 100)
 modes = termios.tcgetattr(device)
-command = "setsid --ctty soundstage exec --env PS1=prompt> -- bash --norc".split()
+command = [
+    "setsid",
+    "--ctty",
+    "soundstage",
+    "exec",
+    "--env",
+    "PS1=prompt>",
+    "--",
+    "bash",
+    "--norc",
+]
 cli = subprocess.Popen(command, stdin=device, stdout=device, stderr=device)
 
 type_until("", "prompt>")
