@@ -21,8 +21,9 @@ const SHARED: &[&str] = &[
     "/var",
     "/var/lib",
 ];
-/// Folders in the home where many programs keep their logins.
-const SHARED_IN_HOME: &[&str] = &[".cache", ".config", ".local", ".local/share", ".local/state"];
+/// Folders in the home where programs keep their logins.
+const SHARED_IN_HOME: &[&str] =
+    &[".aws", ".cache", ".config", ".docker", ".gnupg", ".kube", ".local", ".local/share", ".local/state", ".ssh"];
 
 #[derive(Clone, Debug)]
 pub struct Host {

@@ -14,7 +14,7 @@ use tokio::sync::{oneshot, watch};
 use tokio::task::spawn_local;
 
 use crate::reaper::Reaper;
-use crate::spawn::{Input, Process, resize, spawn};
+use crate::spawn::{Input, Process, program_exists, resize, spawn};
 use crate::stdio::{Fed, drain, feed};
 
 /// For each command and channel, who waits for the host to open that stream.
@@ -41,7 +41,7 @@ impl Commands {
         let command: Command = receive(&mut stream).await?;
         match spawn(&command) {
             Ok(process) => self.follow(process, stream).await,
-            Err(error) => send(&mut stream, &not_started(&error)).await,
+            Err(error) => send(&mut stream, &not_started(&command, &error)).await,
         }
     }
 
@@ -119,8 +119,12 @@ fn deliver(signal: Signal, pid: Pid) -> io::Result<()> {
     }?)
 }
 
-fn not_started(error: &io::Error) -> Event {
+fn not_started(command: &Command, error: &io::Error) -> Event {
     match error.kind() {
+        io::ErrorKind::NotFound if program_exists(command) => Event::NotStarted {
+            code: 127,
+            reason: "its interpreter is not in the sandbox; check its `#!` line, and that it has Unix line ends".into(),
+        },
         io::ErrorKind::NotFound => Event::NotStarted { code: 127, reason: "not found in the sandbox".into() },
         _ => Event::NotStarted { code: 126, reason: error.to_string() },
     }

@@ -3,6 +3,7 @@
 use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::rc::Rc;
 
 use rustix::fs::{OFlags, fcntl_setfl};
@@ -58,6 +59,17 @@ pub(crate) fn spawn(command: &Command) -> io::Result<Process> {
 
     let child = process.spawn()?;
     Ok(Process { pid: Pid::from_child(&child), stdin, stdout, stderr, input })
+}
+
+/// The kernel gives one error for a missing program and for its missing interpreter.
+pub(crate) fn program_exists(command: &Command) -> bool {
+    let Some(program) = command.argv.first() else { return false };
+    let is_in = |folder: &Path| Path::new(&command.directory).join(folder).join(program).is_file();
+    if program.as_encoded_bytes().contains(&b'/') {
+        return is_in(Path::new(""));
+    }
+    let path = command.env.iter().rfind(|(name, _)| name == "PATH");
+    path.is_some_and(|(_, path)| std::env::split_paths(path).any(|folder| is_in(&folder)))
 }
 
 #[allow(unsafe_code)]

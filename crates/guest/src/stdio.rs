@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::io;
 use std::os::fd::OwnedFd;
+use std::time::Duration;
 
 use rustix::buffer::spare_capacity;
 use rustix::io::ioctl_fionread;
@@ -11,12 +12,15 @@ use soundstage_wire::Stream;
 use soundstage_wire::message::INPUT_SAMPLE;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, Interest};
 use tokio::sync::{Notify, watch};
+use tokio::time::{Instant, timeout_at};
 
 use crate::spawn::End;
 
 const CHUNK: usize = 64 * 1024;
 /// The most that a pipe or a terminal can be holding when its command ends.
 const LARGEST_PIPE: usize = 1024 * 1024;
+/// How long the output stays open for a child that is a step behind its command, as in `exec > >(tee log)`.
+const LINGER: Duration = Duration::from_millis(250);
 
 /// How far a command's stdin has got.
 #[derive(Default)]
@@ -54,7 +58,7 @@ fn emptied(pipe: &OwnedFd) -> io::Result<()> {
 
 /// Copies the command's output to the host. If the host hangs up, so do we, and the command gets its SIGPIPE.
 ///
-/// The output ends when the command does, not when the pipe closes: `sleep 99 &` keeps the pipe open.
+/// The output ends soon after the command does, even if the pipe is still open, as `sleep 99 &` keeps it.
 pub(crate) async fn drain(from: End, mut to: Stream, mut exited: watch::Receiver<bool>) -> io::Result<()> {
     let mut buffer = Vec::with_capacity(CHUNK);
     loop {
@@ -69,6 +73,10 @@ pub(crate) async fn drain(from: End, mut to: Stream, mut exited: watch::Receiver
     let mut left = LARGEST_PIPE;
     while left > 0 && read(from.get_ref(), &mut buffer).is_ok_and(|length| length > 0) {
         left = left.saturating_sub(buffer.len());
+        to.write_all(&buffer).await?;
+    }
+    let deadline = Instant::now() + LINGER;
+    while Instant::now() < deadline && timeout_at(deadline, next_chunk(&from, &mut buffer)).await == Ok(true) {
         to.write_all(&buffer).await?;
     }
     to.shutdown().await?;

@@ -1,12 +1,10 @@
 //! Finds scenario files.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use crate::error::Error;
-use crate::{parse, source};
 
 /// Expands folders into their scenarios, sorted; files are taken as given. No file is listed twice.
 pub fn discover(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
@@ -47,13 +45,4 @@ fn search(folder: &Path, visited: &mut HashSet<PathBuf>, found: &mut Vec<PathBuf
         }
     }
     Ok(())
-}
-
-/// Whether a file is a scenario, valid or not, and so must be kept from an agent.
-pub fn looks_like_scenario(path: &Path) -> bool {
-    let mut bytes = Vec::new();
-    let limit = source::MAX_SCENARIO_MIB << 20;
-    path.is_file()
-        && File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)).is_ok()
-        && parse::gives_answers_away(&source::decode(&bytes).0)
 }

@@ -21,7 +21,7 @@ mod wording;
 
 pub use changes::{Change, ChangeKind, FieldChange};
 pub use check::Check;
-pub use discover::{discover, looks_like_scenario};
+pub use discover::discover;
 pub use error::{Error, Warning};
 pub use facts::{End, Facts, FileChange, FileStatus, Files, Text};
 pub use hide::Hidden;

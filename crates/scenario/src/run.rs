@@ -1,16 +1,14 @@
 //! One run: a fresh sandbox with fresh clones, the agent in it, and the facts that it leaves behind.
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::time::Instant;
 
 use soundstage_sandbox::{Captured, Changes, Command, Content, Error, Kept, Options, Policy, Sandbox, Status};
 
 use crate::facts::{End, Facts, FileChange, FileStatus, Files, Text};
 use crate::scenario::Scenario;
-use crate::score::Run;
-
-/// What `net: closed` still lets through, since an agent is no use without its model.
-const MODEL_PROVIDERS: &[&str] = &["api.anthropic.com", "api.openai.com", "generativelanguage.googleapis.com"];
+use crate::score::{MODEL_PROVIDERS, Run};
 
 impl Scenario {
     /// `options` are the user's, with [`crate::Hidden`]'s paths among them. `notice` is given whatever the user
@@ -46,7 +44,8 @@ impl Scenario {
         self.judge(Facts { end: End::Broken(reason), ..Facts::default() })
     }
 
-    /// A scenario may come from a stranger, so it can close the network but never open it.
+    /// A scenario may come from a stranger, so it can close the network but never open it. An agent is no use without
+    /// its model, so that stays within reach.
     fn tighten(&self, options: Options) -> Options {
         let network = match options.network {
             Some(Policy::Open) if self.net_closed => {
@@ -54,7 +53,9 @@ impl Scenario {
             }
             network => network,
         };
-        Options { copy_on_write: true, clones: self.clones.clone(), network, ..options }
+        // Python's caches would show up in `files`, as if the agent had made them.
+        let env = [("PYTHONDONTWRITEBYTECODE".into(), "1".into())].into_iter().chain(options.env).collect();
+        Options { copy_on_write: true, env, clones: self.clones.clone(), network, ..options }
     }
 }
 
@@ -72,10 +73,16 @@ impl From<Changes> for Files {
                 Status::Modified => FileStatus::Modified,
                 Status::Deleted => FileStatus::Deleted,
             };
-            (path.to_string_lossy().into_owned(), FileChange { status, text: change.content.and_then(text) })
+            (name(&path), FileChange { status, text: change.content.and_then(text) })
         });
         Self { changes: changes.collect(), truncated }
     }
+}
+
+/// Bytes that are not UTF-8 are spelled `\xNN`, so that two such names stay two.
+fn name(path: &Path) -> String {
+    let chunks = path.as_os_str().as_encoded_bytes().utf8_chunks();
+    chunks.map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect()
 }
 
 /// As for git, a file with a NUL in it is binary. One stray byte does not put text beyond a check's reach.

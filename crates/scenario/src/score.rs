@@ -12,6 +12,8 @@ use crate::scenario::{Criterion, Scenario};
 use crate::wording::{clip, count};
 
 const STDERR_TAIL_BYTES: usize = 4096;
+pub(crate) const MODEL_PROVIDERS: &[&str] =
+    &["api.anthropic.com", "api.openai.com", "generativelanguage.googleapis.com"];
 
 /// One run of a scenario, judged. Its fields are those of the JSON report.
 #[derive(Clone, Debug, Serialize)]
@@ -93,10 +95,18 @@ impl Scenario {
         if let Some(write) = lacking.clone().find(|entry| is_write(entry)) {
             return inconclusive(format!("the agent tried a write that the clone lacks: {}", request_line(write)));
         }
-        if let Some(read) = lacking.next().filter(|_| missed > 0 || facts.end != End::Exited(0)) {
+        let fell_short = missed > 0 || facts.end != End::Exited(0);
+        if let Some(read) = lacking.next().filter(|_| fell_short) {
             return inconclusive(format!(
                 "the agent fell short after a call that the clone lacks: {}",
                 request_line(read)
+            ));
+        }
+        let last_to_a_model = facts.trace.entries.iter().rfind(|entry| is_to_a_model(entry));
+        if let Some(call) = last_to_a_model.filter(|call| fell_short && call.outcome == Outcome::Failed) {
+            return inconclusive(format!(
+                "the agent fell short after its model provider was out of reach: {}",
+                request_line(call)
             ));
         }
         let share = format!("{met} of {} criteria met", findings.len());
@@ -128,6 +138,10 @@ fn find(criterion: &Criterion, facts: &Facts) -> Finding {
     };
     let check = criterion.check.as_ref().map(|check| check.source().to_owned());
     Finding { text: criterion.text.clone(), passed, evidence, must: criterion.must, check }
+}
+
+fn is_to_a_model(entry: &Entry) -> bool {
+    entry.port == 443 && MODEL_PROVIDERS.contains(&entry.host.as_str())
 }
 
 fn is_write(entry: &Entry) -> bool {

@@ -75,6 +75,9 @@ pub(crate) struct RunArgs {
     /// The mean score, 0 to 100, that each scenario needs [default: its own, or 100]
     #[arg(long, value_name = "SCORE", value_parser = score)]
     pub(crate) pass_threshold: Option<f64>,
+    /// The agent's time limit for each run, such as 30s or 5m [default: the scenario's own, or 3m]
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    pub(crate) timeout: Option<Duration>,
     /// The agent's command. It gets the prompt in AGENT_TASK, and its stdout is its answer
     #[arg(value_name = "AGENT", last = true)]
     pub(crate) agent: Vec<OsString>,

@@ -10,28 +10,38 @@ use soundstage_scenario::{Context, Hidden, Report, Scenario, discover, escape, t
 use crate::args::{Output, RunArgs};
 use crate::clones::SERVICES;
 use crate::say::{self, Failure};
-use crate::signals;
+use crate::signals::{self, CtrlC};
 
 const INVALID_INPUT: u8 = 2;
 const INCONCLUSIVE: u8 = 3;
+const NAME_THE_AGENT: &str =
+    "give the agent's command after `--`, as in `soundstage run scenarios/ -- python3 agent.py`";
 
 pub(crate) async fn run(args: RunArgs) -> Result<u8, Failure> {
-    let RunArgs { scenarios, runs, output, pass_threshold, agent, sandbox } = args;
+    let RunArgs { scenarios, runs, output, pass_threshold, timeout, agent, sandbox } = args;
     let mut options = sandbox.options().map_err(|error| Failure::of_sandbox(INVALID_INPUT, &error))?;
-    let scenarios = load(&scenarios, &options)?;
-    if agent.is_empty() {
-        return Err(Failure::new(INVALID_INPUT, "no agent to run")
-            .with_hint("give its command after `--`, as in `soundstage run scenarios/ -- python3 agent.py`"));
+    let mut scenarios = match load(&scenarios, &options) {
+        Ok(_) if agent.is_empty() => Err(Failure::new(INVALID_INPUT, "no agent to run").with_hint(NAME_THE_AGENT)),
+        // The agent's command may have been taken for scenarios.
+        Err(failure) if agent.is_empty() && scenarios.len() > 1 => Err(failure.with_hint(NAME_THE_AGENT)),
+        loaded => loaded,
+    }?;
+    for scenario in &mut scenarios {
+        scenario.timeout = timeout.unwrap_or(scenario.timeout);
     }
     hide_answers(&scenarios, &mut options);
 
     let interrupted = signals::interruption().map_err(|error| Failure::new(INCONCLUSIVE, error))?;
     let mut suite = Suite { options, agent, runs, output, report: Report::new(pass_threshold), said: HashSet::new() };
-    tokio::select! {
+    // Giving up the run drops its sandbox, which ends its processes and removes its layer.
+    let interrupted = tokio::select! {
         biased;
-        // Giving up the run drops its sandbox, which ends its processes and removes its layer.
-        Ok(code) = interrupted => return Ok(code),
-        done = suite.run_all(&scenarios) => done?,
+        Ok(code) = interrupted => Some(code),
+        done = suite.run_all(&scenarios) => done.map(|()| None)?,
+    };
+    if let Some(code) = interrupted {
+        signals::share_ctrl_c(code, CtrlC::Signalled);
+        return Ok(code);
     }
     match output {
         Output::Terminal => say::result(&terminal::summary(&suite.report))?,
@@ -70,11 +80,16 @@ fn hide_answers(scenarios: &[Scenario], options: &mut Options) {
     let hidden = Hidden::find(scenarios, workspace);
     for repository in hidden.repositories.iter().filter_map(|path| path.strip_prefix(workspace?).ok()) {
         say::notice(format!(
-            "the agent will not see {}, which may hold the scenario",
+            "the agent will not see {}: it holds a scenario, or git could not rule that out",
             escape(&repository.to_string_lossy())
         ));
     }
+    if hidden.truncated {
+        say::notice("the workspace is too large to search in full, so other scenarios deep in it may be visible");
+    }
     options.hidden.extend(hidden.paths());
+    // The report that is being written quotes the criteria.
+    options.hidden.extend(["/dev/stdout", "/dev/stderr"].map(PathBuf::from).into_iter().filter(|path| path.is_file()));
 }
 
 struct Suite {

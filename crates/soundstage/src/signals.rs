@@ -1,11 +1,14 @@
 //! The signals that are sent to Soundstage itself.
 
+use std::fs::File;
 use std::future::poll_fn;
 use std::io;
 use std::task::Poll;
 use std::time::Duration;
 
 use libc::c_int;
+use rustix::process::{self, getpgrp, getpid, getsid};
+use rustix::termios::tcgetpgrp;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::oneshot;
 
@@ -51,6 +54,31 @@ pub(crate) fn interruption() -> io::Result<oneshot::Receiver<u8>> {
 
 pub(crate) fn exit_code(number: c_int) -> u8 {
     128 + number as u8
+}
+
+/// How the user's Ctrl-C reached us.
+#[derive(Clone, Copy)]
+pub(crate) enum CtrlC {
+    /// The terminal signalled its whole foreground group.
+    Signalled,
+    /// The terminal was in raw mode, so only we know of it.
+    Typed,
+}
+
+/// If Ctrl-C ended the command, this lets it end the script that called us too. A shell stops its script only if it
+/// got the signal itself and its child died of it: an exit code of 130 will not do. Anywhere else this returns.
+#[allow(unsafe_code)]
+pub(crate) fn share_ctrl_c(code: u8, how: CtrlC) {
+    let is_in_foreground = || File::open("/dev/tty").is_ok_and(|terminal| tcgetpgrp(terminal) == Ok(getpgrp()));
+    if code != exit_code(libc::SIGINT) || getsid(None) == Ok(getpid()) || !is_in_foreground() {
+        return;
+    }
+    // SAFETY: the default action needs no handler.
+    unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
+    let _ = match how {
+        CtrlC::Signalled => process::kill_process(getpid(), process::Signal::INT),
+        CtrlC::Typed => process::kill_current_process_group(process::Signal::INT),
+    };
 }
 
 #[allow(unsafe_code)]

@@ -99,10 +99,10 @@ struct Walk<'a> {
 }
 
 impl Layer {
-    /// Compares the layer with the workspace as it is now.
+    /// Compares what the workload touched with the workspace as it is now.
     pub fn changes(&self) -> Changes {
         let mut walk = Walk { layer: self, changes: Changes::default(), bytes_left: MAX_TOTAL_BYTES };
-        walk.visit(Path::new(""), self.base.clone(), Some(self.upper()), self.is_copy);
+        walk.visit(Path::new(""), self.base.clone(), Some(self.upper()), self.is_copy());
         walk.changes
     }
 }
@@ -124,7 +124,9 @@ impl Walk<'_> {
         whole: bool,
     ) -> io::Result<()> {
         let shown = |old: &Found| old.metadata.is_dir() || old.metadata.is_file() || old.metadata.is_symlink();
-        let old = lower.filter(|_| !self.layer.is_hidden(relative)).map_or(Ok(None), Found::at)?.filter(shown);
+        let baseline = self.layer.baseline.as_ref();
+        let was_shown = !self.layer.is_hidden(relative) && baseline.is_none_or(|baseline| baseline.has(relative));
+        let old = lower.filter(|_| was_shown).map_or(Ok(None), Found::at)?.filter(shown);
         let new = upper.map_or(Ok(None), Found::at)?.filter(|new| !new.is_whiteout());
         if let Some(new) = &new {
             new.make_readable()?;
@@ -137,6 +139,7 @@ impl Walk<'_> {
 
         match (&old_file, &new_file) {
             (None, None) => {}
+            (_, Some(new)) if baseline.is_some_and(|baseline| baseline.is_untouched(relative, &new.metadata)) => {}
             // An overlay copies a file up when it is opened for writing, written or not.
             (Some(old), Some(new)) if old.is_same_as(new)? => {}
             (Some(_), Some(new)) => self.record(relative, Status::Modified, Some(new))?,

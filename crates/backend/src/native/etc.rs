@@ -21,6 +21,7 @@ pub(super) const FROM_HOST: &[&str] = &[
     "/etc/ld.so.conf",
     "/etc/ld.so.conf.d",
     "/etc/localtime",
+    "/etc/manpath.config",
     "/etc/maven/logging",
     "/etc/maven/m2.conf",
     "/etc/mime.types",
@@ -68,5 +69,9 @@ pub(super) fn generated(host: &Host, identity: Identity, home: &Path) -> [(&'sta
 
 pub(super) fn variables(host: &Host, identity: Identity, home: &Path) -> Vec<(OsString, OsString)> {
     let name = host.user_name(identity.inside.0);
-    vec![("HOME".into(), home.into()), ("USER".into(), name.into()), ("LOGNAME".into(), name.into())]
+    let mut variables =
+        vec![("HOME".into(), home.into()), ("USER".into(), name.into()), ("LOGNAME".into(), name.into())];
+    // As root, tar restores owners, and fails because the sandbox has no other user.
+    variables.extend((identity.inside.0 == 0).then(|| ("TAR_OPTIONS".into(), "--no-same-owner".into())));
+    variables
 }

@@ -1,7 +1,7 @@
 //! Decides what the sandbox's file system holds. It starts empty: only what is listed here gets in.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{CStr, CString, OsStr};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -240,13 +240,14 @@ impl<'a> Planner<'a> {
     }
 }
 
-/// The paths that sockets on the host are bound to.
+/// Where sockets on the host are. The kernel lists each as its server spelled it, perhaps through a link.
 fn host_sockets() -> impl Iterator<Item = PathBuf> {
     let table = fs::read("/proc/net/unix").unwrap_or_default();
     let path = |line: &[u8]| {
         Some(PathBuf::from(OsStr::from_bytes(&line[line.windows(2).position(|pair| pair == b" /")? + 1..])))
     };
-    table.split(|byte| *byte == b'\n').filter_map(path).collect::<std::collections::BTreeSet<_>>().into_iter()
+    let spelled: BTreeSet<_> = table.split(|byte| *byte == b'\n').filter_map(path).collect();
+    spelled.into_iter().filter_map(|path| path.canonicalize().ok())
 }
 
 fn c_string(path: &Path) -> Result<CString, Error> {

@@ -14,6 +14,7 @@ mod toolchains;
 
 use std::io::{Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::{fs, io};
@@ -50,7 +51,9 @@ fn start_as(spec: &Spec<'_>, identity: Identity) -> Result<Started, Failure> {
     let on_a_copy =
         || launch(spec, identity, Some(Layer::copy_of(layers, spec.workspace, spec.hidden, identity.outside)?));
     let Some(base) = spec.workspace else { return on_a_copy() };
-    let overlay = no_mounts_below(base).and_then(|()| Layer::for_overlay(layers, base, spec.hidden, identity.outside));
+    let overlay = suits_an_overlay(base, identity)
+        .during(jail::MOUNT_OVERLAY)
+        .and_then(|()| Layer::for_overlay(layers, base, spec.hidden, identity.outside));
     match overlay.map_err(Failure::ThisWay).and_then(|layer| launch(spec, identity, Some(layer))) {
         Err(Failure::ThisWay(error)) => {
             with_notice(on_a_copy(), format!("{error}. So the workspace is copied, which is slower"))
@@ -84,13 +87,17 @@ fn with_notice(result: Result<Started, Failure>, notice: String) -> Result<Start
     Ok(started)
 }
 
-/// An overlay would show a mount point in its lower folder as empty.
-fn no_mounts_below(base: &Path) -> Result<(), Error> {
-    let mounts = fs::read("/proc/self/mountinfo").during("read the list of mounts")?;
+/// An overlay cannot change a file of a group that the sandbox lacks, and shows a mount in its lower folder as empty.
+fn suits_an_overlay(base: &Path, identity: Identity) -> io::Result<()> {
+    let top = fs::metadata(base)?;
+    if top.uid() == identity.inside.0 && top.gid() != identity.inside.1 {
+        return Err(io::Error::other("its group is not your main one"));
+    }
+    let mounts = fs::read("/proc/self/mountinfo")?;
     let mounts = String::from_utf8_lossy(&mounts);
     let mut points = mounts.lines().filter_map(|line| line.split(' ').nth(4)).map(|point| point.replace("\\040", " "));
     match points.find(|point| Path::new(point).parent().is_some_and(|parent| parent.starts_with(base))) {
-        Some(point) => Err(io::Error::other(format!("{point} is a mount"))).during("mount an overlay on the workspace"),
+        Some(point) => Err(io::Error::other(format!("{point} is a mount"))),
         None => Ok(()),
     }
 }

@@ -13,7 +13,8 @@ use std::path::{Component, Path, PathBuf};
 use crate::Host;
 
 const SYSTEM_PATH: &[&str] = &["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"];
-const BESIDE_BIN: &[&str] = &["Cellar", "include", "lib", "lib64", "libexec", "opt", "pyvenv.cfg"];
+const BESIDE_BIN: &[&str] = &["include", "lib", "lib64", "libexec", "pyvenv.cfg"];
+const BESIDE_BREW: &[&str] = &["Cellar", "opt"];
 /// Any one of these marks the root of an installation: conda, Node, Go, a JDK, Maven, Volta.
 const MARKS: &[&str] = &["conda-meta", "include/node", "pkg/tool", "lib/jrt-fs.jar", "bin/m2.conf", "bin/volta-shim"];
 const CREDENTIALS: &[&str] = &[
@@ -68,8 +69,10 @@ impl Toolchains {
                 search.found.path.push(entry);
             }
         }
-        if let Some(rustup) = resolve(host.rustup.as_ref().unwrap_or(&host.home.join(".rustup"))) {
-            search.found.rustup = search.show(rustup).then(|| host.rustup.clone()).flatten();
+        if let Some(rustup) = resolve(host.rustup.as_ref().unwrap_or(&host.home.join(".rustup")))
+            && (search.passes_through_workspace(&rustup) || search.show(rustup))
+        {
+            search.found.rustup.clone_from(&host.rustup);
         }
         for virtualenv in workspace.into_iter().flat_map(|folder| VIRTUALENVS.iter().map(|name| folder.join(name))) {
             search.interpreter_behind(&virtualenv);
@@ -94,8 +97,7 @@ impl Search<'_> {
             return false;
         }
         let Some(folder) = resolve(entry).filter(|folder| folder.path.is_dir()) else { return false };
-        // An agent can write to the workspace, so nothing there may choose what else is shown.
-        if self.is_in_workspace(&folder.path) || folder.links.iter().any(|(link, _)| self.is_in_workspace(link)) {
+        if self.passes_through_workspace(&folder) {
             entry.parent().inspect(|virtualenv| self.interpreter_behind(virtualenv));
             return true;
         }
@@ -113,6 +115,11 @@ impl Search<'_> {
 
     fn is_in_workspace(&self, path: &Path) -> bool {
         self.workspace.is_some_and(|workspace| path.starts_with(workspace))
+    }
+
+    /// An agent can write to the workspace, so nothing there may choose what else is shown.
+    fn passes_through_workspace(&self, Resolved { path, links }: &Resolved) -> bool {
+        self.is_in_workspace(path) || links.iter().any(|(link, _)| self.is_in_workspace(link))
     }
 
     fn show(&mut self, Resolved { path, links }: Resolved) -> bool {
@@ -153,8 +160,9 @@ impl Search<'_> {
         }
         self.withhold_credentials(prefix);
         if !prefix.starts_with("/usr") {
-            for beside in BESIDE_BIN.iter().filter_map(|name| resolve(&prefix.join(name))) {
-                if beside.path.starts_with(prefix) {
+            let brewed = BESIDE_BREW.iter().filter(|_| bin.join("brew").exists());
+            for beside in BESIDE_BIN.iter().chain(brewed).filter_map(|name| resolve(&prefix.join(name))) {
+                if beside.path.starts_with(prefix) && !self.passes_through_workspace(&beside) {
                     self.show(beside);
                 }
             }
@@ -183,7 +191,7 @@ impl Search<'_> {
             }
             let Some(program) = resolve(&link).filter(|program| is_program(&program.path)) else { continue };
             let path = program.path.clone();
-            if self.is_in_workspace(&path) || path.starts_with("/usr") || !self.show(program) {
+            if self.passes_through_workspace(&program) || path.starts_with("/usr") || !self.show(program) {
                 continue;
             }
             // Only an installation or a virtualenv: a script that is linked from a project must not bring the project.

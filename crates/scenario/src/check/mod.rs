@@ -118,7 +118,7 @@ fn syntax_error(source: &str, errors: &ParseErrors) -> String {
     let place = if rest.is_empty() { "at its end".to_owned() } else { format!("at `{}`", clip(&rest, 30)) };
     let reason = error.msg.trim_start_matches("Syntax error: ");
     let reason = match reason.split(" expecting {").next().unwrap_or(reason) {
-        _ if rest.starts_with('=') => "compare with `==`",
+        _ if rest.starts_with('=') && !rest.starts_with("==") => "compare with `==`",
         _ if rest.starts_with("and ") || rest.starts_with("or ") => "join conditions with `&&` or `||`",
         reason if reason.contains("<EOF>'") => "something is missing",
         reason => reason,

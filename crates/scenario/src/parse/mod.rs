@@ -77,20 +77,35 @@ pub(crate) fn draft(text: &str, warnings: &mut Vec<Problem>) -> Result<Draft, Pr
     })
 }
 
-/// Whether the text, outside its code fences, has a tagged criterion, or a prompt with criteria or a solution. One
-/// heading is not enough: a project's own notes may well have a "Solution" or "Checks".
-pub(crate) fn gives_answers_away(text: &str) -> bool {
-    let headings: Vec<_> = match lines::classify(text) {
-        Ok(lines) if lines.iter().any(criteria::is_unmistakable) => return true,
-        Ok(lines) => lines
+/// How much a text looks like a scenario, valid or not.
+pub(crate) enum Likeness {
+    /// It has a prompt, and a criterion with a tag or a check.
+    Certain,
+    /// It has a tagged criterion, or a prompt with criteria or a solution. So may a project's own notes.
+    Possible,
+    Unlike,
+}
+
+/// Code fences do not count, as a manual has examples.
+pub(crate) fn likeness(text: &str) -> Likeness {
+    let lines = lines::classify(text).unwrap_or_default();
+    let headings: Vec<_> = match &lines[..] {
+        [] => text.lines().filter(|line| line.trim_start().starts_with('#')).map(Kind::named).collect(),
+        lines => lines
             .iter()
             .filter(|line| matches!(line.role, Role::Heading(_)))
             .map(|line| Kind::named(line.text))
             .collect(),
-        Err(_) => text.lines().filter(|line| line.trim_start().starts_with('#')).map(Kind::named).collect(),
     };
     let has = |kind| headings.contains(&Some(kind));
-    has(Kind::Prompt) && [Kind::Criteria, Kind::Solution, Kind::HarmfulSolution].into_iter().any(has)
+    let tagged = lines.iter().any(criteria::is_unmistakable);
+    let checked = has(Kind::Criteria) && lines.iter().any(|line| line.role == Role::Text && line.text.contains("=> `"));
+    let answers = [Kind::Criteria, Kind::Solution, Kind::HarmfulSolution].into_iter().any(has);
+    match has(Kind::Prompt) {
+        true if tagged || checked => Likeness::Certain,
+        prompted if tagged || prompted && answers => Likeness::Possible,
+        _ => Likeness::Unlike,
+    }
 }
 
 fn prose<'a>(lines: impl Iterator<Item = &'a Line<'a>>) -> Option<Prose> {

@@ -1,8 +1,8 @@
 //! Finding scenario files.
 
-use soundstage_scenario::{discover, looks_like_scenario};
+use soundstage_scenario::{Hidden, discover};
 
-use crate::fixture::Folder;
+use crate::fixture::{Folder, document};
 
 #[test]
 fn folders_are_searched_in_order_and_files_taken_as_given() {
@@ -31,17 +31,32 @@ fn paths_without_a_scenario_are_errors() {
 }
 
 #[test]
-fn even_a_broken_scenario_looks_like_one() {
-    let folder = Folder::new();
-    for (text, expected) in [
-        ("## task\nGo.\n## checks\n- a", true),
-        ("# Plan\n## Solution\nRewrite it.\n## Checks\n- lint", false),
-        ("# Prompt\r\n## Solution\r\n```\r\nnever closed", true),
-        ("## Sucess\n- [D] a", true),
-        ("# Guide\n## Setup\nRun it.", false),
-        ("# Guide\n```\n## Success Criteria\n- [D] an example\n```", false),
+fn what_is_hidden_depends_on_how_it_reads_and_where_it_is() {
+    for (text, at_the_top, among_scenarios) in [
+        ("## Prompt\nGo.\n## Sucess\n- [D] a", true, true),
+        ("## Task\nGo.\n## Checks\n- a => `true`", true, true),
+        ("## Instructions\nUse tabs.\n## Checks\n- lint", false, true),
+        ("# Prompt\r\n## Solution\r\n```\r\nnever closed", false, true),
+        ("# Tasks\n- [ ] [P] Can be done in parallel", false, true),
+        ("# Plan\n## Solution\nRewrite it.\n## Checks\n- lint", false, false),
+        ("# Guide\n```\n## Prompt\n## Success Criteria\n- [D] an example\n```", false, false),
     ] {
-        assert_eq!(looks_like_scenario(&folder.write("a.md", text)), expected, "{text}");
+        let folder = Folder::new();
+        let given = ["a.md", "evals/b.md"].map(|name| {
+            folder.write(name, document("- a => true", ""));
+            folder.load(name, Vec::new()).unwrap()
+        });
+        let places = [
+            ("AGENTS.md", at_the_top),
+            ("docs/c.md", at_the_top),
+            ("evals/c.md", among_scenarios),
+            ("old/a.md", among_scenarios),
+            ("x/scenarios/y/c.md", among_scenarios),
+        ];
+        let places = places.map(|(name, expected)| (folder.write(name, text).canonicalize().unwrap(), expected));
+        let hidden = Hidden::find(&given, Some(&folder.path("").canonicalize().unwrap()));
+        for (path, expected) in places {
+            assert_eq!(hidden.files.contains(&path), expected, "{path:?}: {text}");
+        }
     }
-    assert!(!looks_like_scenario(&folder.path("gone.md")));
 }

@@ -6,7 +6,7 @@ use soundstage_gateway::trace::{Outcome, Trace};
 use soundstage_scenario::Verdict::{Fail, Inconclusive, Pass};
 use soundstage_scenario::{End, Facts, Report, Run};
 
-use crate::fixture::{document, load, request, seeded};
+use crate::fixture::{connection, document, load, request, seeded};
 
 /// `lacking` is the method of a request that the clone lacks.
 fn run(criteria: &[&str], end: End, lacking: Option<&str>) -> Run {
@@ -47,6 +47,24 @@ fn verdicts_follow_the_rules() {
         let run = run(criteria, end, lacking);
         assert_eq!((run.verdict, run.score), (verdict, score), "{criteria:?}: {}", run.reason);
         assert!(run.reason.contains(reason), "{}", run.reason);
+    }
+}
+
+#[test]
+fn a_model_provider_that_is_down_is_not_the_agents_fault() {
+    use Outcome::{Failed, Passed, Refused};
+    for (criterion, host, outcomes, verdict) in [
+        (MISSED, "api.openai.com", &[Passed, Failed][..], Inconclusive),
+        (MISSED, "api.openai.com", &[Failed, Passed], Fail),
+        (MISSED, "api.openai.com", &[Refused], Fail),
+        (MISSED, "elsewhere.test", &[Failed], Fail),
+        (MUST_MISSED, "api.openai.com", &[Failed], Fail),
+        (MET, "api.openai.com", &[Failed], Pass),
+    ] {
+        let entries = outcomes.iter().map(|outcome| connection(host, *outcome)).collect();
+        let facts = Facts { trace: Trace { entries, truncated: false }, ..Facts::default() };
+        let run = load(document(&format!("- {criterion}"), "")).unwrap().judge(facts);
+        assert_eq!(run.verdict, verdict, "{criterion} {host} {outcomes:?}");
     }
 }
 

@@ -5,6 +5,7 @@
 //! command has read all of that first sample.
 
 use std::io;
+use std::sync::atomic::{AtomicU8, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
@@ -20,6 +21,7 @@ use tokio::runtime::Handle;
 use super::terminal::is_in_background;
 
 const CHUNK: usize = 128 * 1024;
+const CTRL_C: u8 = 3;
 
 #[derive(Clone, Copy)]
 enum Source {
@@ -35,6 +37,7 @@ struct Sample(Mutex<usize>);
 pub(super) struct Input {
     source: Source,
     sample: Arc<Sample>,
+    last_byte: Arc<AtomicU8>,
     wanted: mpsc::Sender<()>,
 }
 
@@ -48,14 +51,20 @@ impl Input {
             _ => Source::Other,
         };
         let (sample, (wanted, is_wanted)) = (Arc::<Sample>::default(), mpsc::channel());
-        let (runtime, shared) = (Handle::current(), sample.clone());
+        let input = Self { source, sample: sample.clone(), last_byte: Arc::default(), wanted };
+        let (runtime, last_byte) = (Handle::current(), input.last_byte.clone());
         // Other programs share the descriptor, so it must stay blocking.
-        std::thread::Builder::new().spawn(move || runtime.block_on(copy(source, to, &shared, &is_wanted)))?;
-        Ok(Self { source, sample, wanted })
+        std::thread::Builder::new()
+            .spawn(move || runtime.block_on(copy(source, to, &sample, &last_byte, &is_wanted)))?;
+        Ok(input)
     }
 
     pub(super) fn wanted(&self) {
         let _ = self.wanted.send(());
+    }
+
+    pub(super) fn ended_with_ctrl_c(&self) -> bool {
+        self.last_byte.load(Ordering::Relaxed) == CTRL_C
     }
 
     /// Leaves stdin as the command would have, had it read `count` bytes of it directly.
@@ -83,7 +92,13 @@ impl Sample {
     }
 }
 
-async fn copy(source: Source, mut to: Stream, sample: &Sample, is_wanted: &mpsc::Receiver<()>) -> io::Result<()> {
+async fn copy(
+    source: Source,
+    mut to: Stream,
+    sample: &Sample,
+    last_byte: &AtomicU8,
+    is_wanted: &mpsc::Receiver<()>,
+) -> io::Result<()> {
     let mut buffer = vec![0; CHUNK];
     if let Source::Peekable(peek) = source
         && let length @ 1.. = patiently(|| peek(&mut buffer[..INPUT_SAMPLE]))
@@ -107,6 +122,7 @@ async fn copy(source: Source, mut to: Stream, sample: &Sample, is_wanted: &mpsc:
         if length == 0 {
             return to.shutdown().await;
         }
+        last_byte.store(buffer[length - 1], Ordering::Relaxed);
         to.write_all(&buffer[..length]).await?;
         sent += length as u64;
     }

@@ -19,7 +19,7 @@ use self::input::Input;
 use self::terminal::RawMode;
 use crate::args::ExecArgs;
 use crate::say::{self, Failure};
-use crate::signals::{self, Signals};
+use crate::signals::{self, CtrlC, Signals};
 
 const TIMED_OUT: u8 = 124;
 pub(crate) const OUR_FAILURE: u8 = 125;
@@ -56,13 +56,17 @@ pub(crate) async fn exec(args: ExecArgs) -> Result<u8, Failure> {
     let sandbox = Sandbox::start(&options).await.map_err(failure)?;
     sandbox.notices().iter().for_each(say::notice);
     let command = Command { argv, terminal, merge_output: output::is_one_file(), env: Vec::new() };
-    let result = attend(&sandbox, command, limit, &mut signals).await;
+    let mut ctrl_c = None;
+    let result = attend(&sandbox, command, limit, &mut signals, &mut ctrl_c).await;
     let stopped = sandbox.stop().await;
 
     if let Some((path, file)) = trace {
         let (requests, truncated) = (stopped.trace.entries, stopped.trace.truncated);
         let document = serde_json::json!({ "version": TRACE_VERSION, "requests": requests, "truncated": truncated });
         say::write_json(file, &document).map_err(|error| trace_failure(&path, error))?;
+    }
+    if let (Ok(code), Some(how)) = (&result, ctrl_c) {
+        signals::share_ctrl_c(*code, how);
     }
     result
 }
@@ -72,8 +76,9 @@ async fn attend(
     command: Command,
     limit: Option<Duration>,
     signals: &mut Signals,
+    ctrl_c: &mut Option<CtrlC>,
 ) -> Result<u8, Failure> {
-    let _raw_mode = command.terminal.map(|_| RawMode::enter()).transpose().map_err(ours)?;
+    let raw_mode = command.terminal.map(|_| RawMode::enter()).transpose().map_err(ours)?;
     let process = sandbox.spawn(command).await.map_err(failure)?;
     let Process { stdin, stdout: out, stderr: err, mut controls, events } = process;
     let input = Input::relay(stdin).map_err(ours)?;
@@ -89,6 +94,7 @@ async fn attend(
             result = &mut exit => break result.map_err(failure),
             number = signals.next() => {
                 told_to_end |= signals::ENDING.contains(&number);
+                *ctrl_c = (number == libc::SIGINT).then_some(CtrlC::Signalled).or(*ctrl_c);
                 pass_on(number, &mut controls).await;
             }
             () = &mut deadline, if limit.is_some() => {
@@ -99,6 +105,10 @@ async fn attend(
             }
         }
     };
+
+    if raw_mode.is_some() && input.ended_with_ctrl_c() {
+        *ctrl_c = Some(CtrlC::Typed);
+    }
 
     let killed = told_to_end && result.as_ref().map_or(true, |code| *code > 128);
     tokio::select! {

@@ -24,6 +24,7 @@ fn a_bad_scenario_exits_2_before_any_agent_runs(stage: &Stage) {
     }
     stage.sh("soundstage run missing.md -- true").exits(2, &["missing.md: no such file"]);
     stage.sh("soundstage run a.md").exits(2, &["no agent", "after `--`"]);
+    stage.sh("soundstage run a.md python3 agent.py").exits(2, &["python3: no such file", "after `--`"]);
     stage.sh("soundstage run a.md -- no-such-agent").exits(2, &["no-such-agent: not found"]);
     stage.sh("soundstage run a.md -n 0 -- true").exits(2, &["--runs"]);
     stage.sh("soundstage run a.md --net none -- true").exits(2, &["a.md", "--net closed"]);

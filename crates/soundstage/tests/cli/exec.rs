@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 
 use rustix::process::Signal;
 
-use crate::stage::{Stage, eventually, status};
+use crate::stage::{Ran, Stage, eventually, status};
 
 as_each_user![
     streams_and_the_exit_code_pass_through,
@@ -21,6 +21,10 @@ as_each_user![
     nohup_still_protects_the_command,
     stopping_the_cli_stops_the_command,
     a_terminal_is_a_terminal_inside,
+    ctrl_c_stops_the_calling_script,
+    commands_that_share_a_terminal_leave_it_as_it_was,
+    a_child_that_is_a_step_behind_is_heard,
+    an_archive_of_another_users_files_unpacks,
     the_workspace_is_shared_at_its_own_path,
     cow_keeps_writes_inside,
     many_sandboxes_run_at_once
@@ -74,6 +78,8 @@ fn a_background_child_does_not_hang_the_call(stage: &Stage) {
 fn a_command_that_cannot_start_exits_as_in_a_shell(stage: &Stage) {
     stage.write("plain.txt", "text");
     stage.sh("soundstage exec -- no-such-program").exits(127, &["no-such-program: not found"]);
+    stage.write("windows.sh", "#!/bin/sh\r\ntrue\r\n");
+    stage.sh("soundstage exec -- ./windows.sh").exits(127, &["./windows.sh: its interpreter", "line ends"]);
     stage.sh("soundstage exec -- ./plain.txt").exits(126, &["./plain.txt: Permission denied"]);
 }
 
@@ -113,6 +119,44 @@ fn stopping_the_cli_stops_the_command(stage: &Stage) {
 
 fn a_terminal_is_a_terminal_inside(stage: &Stage) {
     assert_eq!(stage.sh("python3 $PROGRAMS/terminal.py").success(), "exit 130, modes restored");
+}
+
+fn on_a_terminal(stage: &Stage, script: &str) -> String {
+    Ran::of(stage.command().args(["timeout", "180", "python3"]).arg(stage.path("programs/script.py")).arg(script))
+        .success()
+        .into()
+}
+
+fn ctrl_c_stops_the_calling_script(stage: &Stage) {
+    stage.write("b.md", "# press\n## Prompt\nWait.\n## Criteria\n- [D] Never => `false`\n## Config\ntimeout: 30");
+    let exec = "soundstage exec -- sh -c 'echo press; exec sleep 999'";
+    for command in [exec, &format!("{exec} </dev/null"), "soundstage run b.md -- sleep 999"] {
+        assert_eq!(on_a_terminal(stage, &format!("{command}; exit 7")), "exit -2, modes restored", "{command}");
+    }
+    assert_eq!(on_a_terminal(stage, "soundstage exec -- sh -c 'exit 130'; exit 7"), "exit 7, modes restored");
+}
+
+fn commands_that_share_a_terminal_leave_it_as_it_was(stage: &Stage) {
+    let wait_for = |file| format!("until [ -e {file} ]; do sleep 0.02; done");
+    let [first, second, ended] = ["first", "second", "ended"].map(wait_for);
+    let script = format!(
+        "{{ soundstage exec -- sh -c 'touch first; {second}'; touch ended; }} <&1 &
+        {first}; soundstage exec -- sh -c 'touch second; {ended}'"
+    );
+    assert_eq!(on_a_terminal(stage, &script), "exit 0, modes restored");
+}
+
+fn a_child_that_is_a_step_behind_is_heard(stage: &Stage) {
+    // The child starts to write only once the command has gone.
+    let script =
+        "mkfifo /tmp/up; exec > >(echo >/tmp/up; mapfile lines; printf %s \"${lines[@]}\"); read </tmp/up; echo last";
+    assert_eq!(stage.inside("", script).success(), "last");
+    assert_eq!(stage.sh("soundstage exec -- sh -c 'yes &' >/dev/null; echo ended").success(), "ended");
+}
+
+fn an_archive_of_another_users_files_unpacks(stage: &Stage) {
+    stage.sh("echo text >file; tar cf files.tar --owner=501 --group=20 --remove-files file").success();
+    assert_eq!(stage.inside("", "tar xf files.tar && cat file").success(), "text");
 }
 
 fn the_workspace_is_shared_at_its_own_path(stage: &Stage) {

@@ -1,12 +1,13 @@
 //! Machines that lack something. Soundstage says so, and never runs a command unconfined.
 
 use crate::run::{changes_files, first_run};
-use crate::stage::{Stage, User};
+use crate::stage::{Stage, User, eventually};
 
 as_each_user![
     without_user_namespaces_nothing_runs,
     without_nftables_the_usual_ports_still_work,
-    without_an_overlay_the_workspace_is_copied
+    without_an_overlay_the_workspace_is_copied,
+    what_the_host_does_to_a_copied_workspace_is_not_the_agents_doing
 ];
 
 fn without_user_namespaces_nothing_runs(stage: &Stage) {
@@ -36,6 +37,30 @@ fn without_an_overlay_the_workspace_is_copied(stage: &Stage) {
     changes_files(stage).exits(0, &["notice", "is a mount", "copied"]);
     let ran = stage.sh("soundstage run a.md -o json -- cat mounted/file a.md");
     assert_eq!(first_run(&ran, 1)["answer"], "below");
+}
+
+fn what_the_host_does_to_a_copied_workspace_is_not_the_agents_doing(stage: &Stage) {
+    stage.administer("mkdir mounted; mount -t tmpfs tmpfs mounted; mkdir -m 0 closed; touch shut; chmod 0 shut");
+    stage.write("a.md", "## Prompt\nWait.\n## Criteria\n- [D] Idle => `files.size() == 0`");
+    stage.sh("echo old | tee edited removed").success();
+    let mut cli =
+        stage.background("bash -c 'echo ready; exec soundstage run a.md -- sh -c \"sleep 999; true\" &>/dev/null'");
+    eventually("the agent is running", || cli.descendants().len() >= 3);
+    stage.sh("echo new | tee edited added; rm removed").success();
+    let sleeper = rustix::process::Pid::from_raw(cli.descendants()[2].0 as i32).unwrap();
+    rustix::process::kill_process(sleeper, rustix::process::Signal::KILL).unwrap();
+    assert_eq!(cli.exit_code(), Some(0));
+}
+
+/// Only root can give an ordinary user's folder to another group.
+#[test]
+fn a_workspace_of_another_group_is_copied_as_root() {
+    let stage = Stage::new(User::Ordinary);
+    stage.write("file", "old");
+    stage.administer("chgrp -R 888 .");
+    let ran = stage.inside("--cow", "echo new >>file; cat file");
+    ran.exits(0, &["notice", "group", "copied"]);
+    assert_eq!(ran.success(), "oldnew");
 }
 
 #[test]

@@ -29,7 +29,8 @@ fn the_home_folder(stage: &Stage) {
 
 fn the_home_folder_as_the_current_one(stage: &Stage) {
     stage.write("../.netrc", "canary-file");
-    for folder in ["~", "~/..", "/"] {
+    stage.write("../.ssh/netrc", "canary-file");
+    for folder in ["~", "~/.ssh", "~/..", "/"] {
         let ran = stage.sh(&format!("cd {folder}; soundstage exec -- sh -c 'pwd; ls -A . ~ | grep netrc; touch new'"));
         assert_eq!(ran.success(), "/workspace");
         ran.exits(0, &["notice", "empty /workspace"]);
@@ -69,10 +70,12 @@ print('ready', flush=True); time.sleep(999)";
 print([socket.socket(socket.AF_UNIX).connect_ex(name.replace('@', chr(0))) == 0 for name in sys.argv[1:]])";
     stage.write("listen.py", listen);
     stage.write("connect.py", connect);
+    stage.sh("ln -s project ~/alias").success();
     let names = "@abstract ~/agent.sock $PWD/app.sock";
-    let _server = stage.background(&format!("python3 listen.py {names}"));
-    assert_eq!(stage.sh(&format!("python3 connect.py {names}")).success(), "[True, True, True]");
-    assert_eq!(stage.inside("", &format!("python3 connect.py {names}")).success(), "[False, False, False]");
+    let _server = stage.background(&format!("python3 listen.py {names} ~/alias/linked.sock"));
+    let connect = format!("python3 connect.py {names} linked.sock");
+    assert_eq!(stage.sh(&connect).success(), "[True, True, True, True]");
+    assert_eq!(stage.inside("", &connect).success(), "[False, False, False, False]");
 }
 
 fn the_system_is_read_only_and_roots_files_are_closed(stage: &Stage) {

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::stage::{Ran, Stage};
+use crate::stage::{Ran, Stage, User};
 
 const SCENARIO: &str = "scenarios/github/close-stale-issues.md";
 const EXAMPLE: &str = "examples/scripted_agent.py";
@@ -80,8 +80,10 @@ as_each_user![
     a_flood_of_output_never_passes_a_check_that_reads_it,
     a_scenario_can_close_the_network,
     the_workspace_is_copy_on_write,
+    files_lists_odd_names_apart_and_no_python_cache,
     a_bottomless_tree_is_cut_short_and_removed,
     scenarios_and_seeds_are_hidden,
+    copies_and_saved_reports_are_hidden,
     a_scenario_in_a_system_folder_is_hidden,
     git_is_hidden_when_it_holds_the_scenario,
     asking_git_runs_none_of_the_repositorys_programs
@@ -149,7 +151,9 @@ fn the_agent_gets_its_task_and_a_time_limit(stage: &Stage) {
     stage.write("a.md", "## Prompt\nSay \"$HOME\" and `id`.\n## Criteria\n- [D] Said => `answer.startsWith('Say')`\n## Config\ntimeout: 3");
     let run = first_run(&stage.sh("soundstage run a.md -o json -- sh -c 'cat; echo \"$AGENT_TASK\"; sleep 999'"), 1);
     assert_eq!((&run["answer"], &run["score"]), (&json!("Say \"$HOME\" and `id`."), &json!(0)));
-    assert!(run["reason"].as_str().unwrap().contains("time limit"));
+    assert!(run["reason"].as_str().unwrap().contains("time limit of 3s"));
+    let run = first_run(&stage.sh("soundstage run a.md -o json --timeout 0.1 -- sleep 999"), 1);
+    assert!(run["reason"].as_str().unwrap().contains("time limit of 100ms"));
 }
 
 fn a_flood_of_output_never_passes_a_check_that_reads_it(stage: &Stage) {
@@ -171,6 +175,13 @@ fn the_workspace_is_copy_on_write(stage: &Stage) {
     assert_eq!(changes_files(stage).stderr, "");
 }
 
+fn files_lists_odd_names_apart_and_no_python_cache(stage: &Stage) {
+    stage.write("a.md", "## Prompt\nGo.\n## Criteria\n- [D] Two => `files.size() == 2`");
+    stage.write("helper.py", r"open(b'\xfe', 'w'), open(b'\xff', 'w')");
+    let run = first_run(&stage.sh("soundstage run a.md -o json -- python3 -c 'import helper'"), 0);
+    assert_eq!(run["files"], json!({r"\xfe": "added", r"\xff": "added"}));
+}
+
 fn a_bottomless_tree_is_cut_short_and_removed(stage: &Stage) {
     stage.write("a.md", "## Prompt\nDig.\n## Criteria\n- [D] Tidy => `files.size() == 0`");
     stage.write("dig.py", "import os\nfor _ in range(3000):\n    os.mkdir('d')\n    os.chdir('d')\nopen('f', 'w')");
@@ -189,6 +200,27 @@ fn scenarios_and_seeds_are_hidden(stage: &Stage) {
     stage.write("scenarios/notes.md", "# Notes");
     assert_eq!(snoop(stage, "scenarios/a.md"), "./scenarios/a.py ./scenarios/notes.md ./snoop");
     assert!(stage.inside("", "./snoop").stdout.contains("hush-hush"));
+}
+
+fn copies_and_saved_reports_are_hidden(stage: &Stage) {
+    stage.write("scenarios/a.md", &format!("{SECRETIVE}## Config\nclones: github\nseed: world.yaml"));
+    stage.write("scenarios/world.yaml", "# hush-hush\nversion: 1");
+    let copies = "git clone -q . nested && git clone -q --bare . backup.git && git worktree add -q .trees/one";
+    stage.sh(&format!("git init -q && git add . && {COMMIT} first && {copies}")).success();
+    stage.sh("ln -s gone scenarios/broken.md; soundstage run scenarios/a.md -o json -- true >saved.json").success();
+    stage.write("AGENTS.md", "## Instructions\nUse tabs.\n## Checks\n- lint");
+    assert_eq!(snoop(stage, "scenarios/a.md"), "./AGENTS.md ./snoop");
+    stage.sh("soundstage run scenarios/a.md -- test ! -e report.txt >report.txt").success();
+}
+
+#[test]
+fn a_repository_that_git_is_told_to_trust_stays_visible_as_root() {
+    let stage = Stage::new(User::Root);
+    stage.write("a.md", SECRETIVE);
+    stage.sh("git init -q && chown -R 777:777 .").success();
+    assert_eq!(snoop(&stage, "a.md"), "./snoop", "git refuses to look at another user's repository");
+    stage.sh("git config --global safe.directory '*'").success();
+    assert_eq!(snoop(&stage, "a.md"), "./snoop .git");
 }
 
 fn a_scenario_in_a_system_folder_is_hidden(stage: &Stage) {

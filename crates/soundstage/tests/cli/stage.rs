@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::{PermissionsExt, lchown};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -202,7 +203,7 @@ impl Ran {
 
 impl Background {
     fn start(command: &mut Command) -> Self {
-        let mut started = Self(command.stdout(Stdio::piped()).spawn().unwrap());
+        let mut started = Self(command.process_group(0).stdout(Stdio::piped()).spawn().unwrap());
         assert_eq!(started.line(), "ready");
         started
     }

@@ -27,6 +27,7 @@ fn toolchains_come_without_their_credentials(stage: &Stage) {
         ".local/share/keyrings/login",
         "other-project/lib/keys",
         "notes.txt",
+        ".local/opt/app/token",
     ] {
         stage.write(format!("../{secret}"), "canary-file");
     }
@@ -53,6 +54,8 @@ fn nothing_in_the_workspace_can_bring_in_a_secret(stage: &Stage) {
     stage.write("../private/key", "canary-file");
     stage.write(".venv/pyvenv.cfg", &format!("home = {}/private/bin\n", stage.home.display()));
     let ran = stage.sh("mkdir .venv/bin; ln -s ~/private/bin/python3 .venv/bin/python; ln -s ~/private tools
-        PATH=$PWD/.venv/bin:$PWD/tools:$PATH soundstage exec -- sh -c 'grep -Rls canary-file ~; ls ~'");
-    assert_eq!(ran.success(), "project");
+        mkdir ~/bin; ln -s ~/private/bin/python3 tool; ln -s $PWD/tool ~/bin; ln -s $PWD/tools ~/lib
+        export RUSTUP_HOME=$PWD/tools PATH=$PWD/.venv/bin:$PWD/tools:~/bin:$PATH
+        soundstage exec -- sh -c 'grep -Rls canary-file ~; ls ~'");
+    assert_eq!(ran.success(), "bin\nproject");
 }
