@@ -126,7 +126,8 @@ fn our_own_state(stage: &Stage) {
 }
 
 fn the_authoritys_key(stage: &Stage) {
-    let search = "grep -c 'BEGIN CERTIFICATE' $SSL_CERT_FILE >&2; grep -rls 'PRIVATE KEY' /etc/ssl /.soundstage /run /tmp ~; true";
+    // Every place that is not the host's: a toolchain may well have test keys of its own.
+    let search = "find /.soundstage /etc /run /tmp ~ -xdev -type f -exec grep -ls 'PRIVATE KEY' {} +; env | grep 'PRIVATE KEY'; true";
     assert_eq!(stage.inside("--clone github", search).success(), "");
     let authority = || {
         stage.inside("", "openssl x509 -in $SSL_CERT_FILE -noout -subject -pubkey; ! openssl x509 -in $SSL_CERT_FILE -checkend 700000")
