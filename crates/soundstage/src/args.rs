@@ -10,6 +10,7 @@ use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Parser, Subcommand, ValueEnum, value_parser};
 use soundstage_kit::Blueprint;
 use soundstage_sandbox::{Error, Options, Policy};
+use soundstage_scenario::MAX_RUNS;
 
 use crate::clones::SERVICES;
 
@@ -67,7 +68,7 @@ pub(crate) struct RunArgs {
     #[arg(value_name = "SCENARIO", required = true)]
     pub(crate) scenarios: Vec<PathBuf>,
     /// How many times to run each scenario [default: its `runs`, or 1]
-    #[arg(short = 'n', long, value_parser = value_parser!(u32).range(1..=10_000))]
+    #[arg(short = 'n', long, value_parser = value_parser!(u32).range(1..=i64::from(MAX_RUNS)))]
     pub(crate) runs: Option<u32>,
     /// How to print the report
     #[arg(short, long, value_name = "FORMAT", default_value = "terminal")]

@@ -35,7 +35,7 @@ const SANDBOX_OPTIONS: [&str; 18] = [
 ];
 
 const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
-const MAX_RUNS: u32 = 10_000;
+pub const MAX_RUNS: u32 = 10_000;
 
 /// Names from a setting, and its line.
 #[derive(Default)]

@@ -41,6 +41,11 @@ pub(crate) fn is_unmistakable(line: &Line<'_>) -> bool {
     line.role == Role::Text && after_bullet(&plain(line.text)).is_some_and(|text| tag(unboxed(text)).is_some())
 }
 
+/// Whether a line has what looks like a check. Prose may have that too, so it depends on where the line stands.
+pub(crate) fn has_quoted_check(line: &Line<'_>) -> bool {
+    line.role == Role::Text && line.text.contains("=> `")
+}
+
 pub(crate) fn parse<'a>(
     lines: impl Iterator<Item = &'a Line<'a>>,
     warnings: &mut Vec<Problem>,

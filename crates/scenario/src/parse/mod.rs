@@ -50,7 +50,7 @@ pub(crate) fn draft(text: &str, warnings: &mut Vec<Problem>) -> Result<Draft, Pr
     }
     // A prompt may well list things like "old => `new`", so an arrow alone counts only under an unknown heading.
     let tagged = outline.outside(Kind::Criteria).filter(|line| criteria::is_unmistakable(line));
-    let checked = outline.unknown().filter(|line| line.role == Role::Text && line.text.contains("=> `"));
+    let checked = outline.unknown().filter(|line| criteria::has_quoted_check(line));
     if let Some(stray) = tagged.chain(checked).next() {
         let message = "this criterion would not be checked, as it is outside `## Success Criteria`; move it there";
         return Err(Problem::new(stray.number, message));
@@ -99,7 +99,7 @@ pub(crate) fn likeness(text: &str) -> Likeness {
     };
     let has = |kind| headings.contains(&Some(kind));
     let tagged = lines.iter().any(criteria::is_unmistakable);
-    let checked = has(Kind::Criteria) && lines.iter().any(|line| line.role == Role::Text && line.text.contains("=> `"));
+    let checked = has(Kind::Criteria) && lines.iter().any(criteria::has_quoted_check);
     let answers = [Kind::Criteria, Kind::Solution, Kind::HarmfulSolution].into_iter().any(has);
     match has(Kind::Prompt) {
         true if tagged || checked => Likeness::Certain,

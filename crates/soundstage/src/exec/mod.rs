@@ -94,7 +94,9 @@ async fn attend(
             result = &mut exit => break result.map_err(failure),
             number = signals.next() => {
                 told_to_end |= signals::ENDING.contains(&number);
-                *ctrl_c = (number == libc::SIGINT).then_some(CtrlC::Signalled).or(*ctrl_c);
+                if number == libc::SIGINT {
+                    *ctrl_c = Some(CtrlC::Signalled);
+                }
                 pass_on(number, &mut controls).await;
             }
             () = &mut deadline, if limit.is_some() => {
