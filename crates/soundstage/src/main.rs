@@ -3,6 +3,7 @@
 mod args;
 mod clones;
 mod exec;
+mod job;
 mod run;
 mod say;
 mod signals;

@@ -7,10 +7,11 @@ use std::task::Poll;
 use std::time::Duration;
 
 use libc::c_int;
-use rustix::process::{self, getpgrp, getpid, getsid};
-use rustix::termios::tcgetpgrp;
+use rustix::process::{self, getpid};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::oneshot;
+
+use crate::job::{Standing, standing_on};
 
 /// Those that ask a program to end.
 pub(crate) const ENDING: [c_int; 4] = [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM];
@@ -69,8 +70,9 @@ pub(crate) enum CtrlC {
 /// got the signal itself and its child died of it: an exit code of 130 will not do. Anywhere else this returns.
 #[allow(unsafe_code)]
 pub(crate) fn share_ctrl_c(code: u8, how: CtrlC) {
-    let is_in_foreground = || File::open("/dev/tty").is_ok_and(|terminal| tcgetpgrp(terminal) == Ok(getpgrp()));
-    if code != exit_code(libc::SIGINT) || getsid(None) == Ok(getpid()) || !is_in_foreground() {
+    let is_in_foreground =
+        || File::open("/dev/tty").is_ok_and(|terminal| standing_on(terminal) == Standing::Foreground);
+    if code != exit_code(libc::SIGINT) || !is_in_foreground() {
         return;
     }
     // SAFETY: the default action needs no handler.

@@ -4,10 +4,11 @@ use std::fs::{File, TryLockError};
 use std::io;
 
 use rustix::fs::{Mode, OFlags, open};
-use rustix::process::getpgrp;
 use rustix::stdio::{stdin, stdout};
-use rustix::termios::{OptionalActions, Termios, isatty, tcgetattr, tcgetpgrp, tcgetwinsize, tcsetattr, ttyname};
+use rustix::termios::{OptionalActions, Termios, isatty, tcgetattr, tcgetwinsize, tcsetattr, ttyname};
 use soundstage_sandbox::Size;
+
+use crate::job::{Standing, standing_on};
 
 /// The terminal's size, if stdin and stdout are both on it and it is ours to use. In a pipeline or in the
 /// background, other programs rely on its modes.
@@ -17,7 +18,7 @@ pub(super) fn size() -> Option<Size> {
 }
 
 pub(super) fn is_in_background() -> bool {
-    tcgetpgrp(stdin()).is_ok_and(|foreground| foreground != getpgrp())
+    standing_on(stdin()) == Standing::Background
 }
 
 /// Hands every key, Ctrl-C too, to the terminal inside. Dropping it restores the modes.

@@ -3,9 +3,9 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 
-use rustix::process::Signal;
+use rustix::process::{Pid, Signal, kill_process};
 
-use crate::stage::{Ran, Stage, eventually, status};
+use crate::stage::{Ran, Stage, User, eventually, status};
 
 as_each_user![
     streams_and_the_exit_code_pass_through,
@@ -23,6 +23,8 @@ as_each_user![
     a_terminal_is_a_terminal_inside,
     ctrl_c_stops_the_calling_script,
     commands_that_share_a_terminal_leave_it_as_it_was,
+    an_interrupt_in_a_nested_pid_namespace_exits_130,
+    a_terminal_works_from_a_nested_pid_namespace,
     a_child_that_is_a_step_behind_is_heard,
     an_archive_of_another_users_files_unpacks,
     the_workspace_is_shared_at_its_own_path,
@@ -144,6 +146,29 @@ fn commands_that_share_a_terminal_leave_it_as_it_was(stage: &Stage) {
         {first}; soundstage exec -- sh -c 'touch second; {ended}'"
     );
     assert_eq!(on_a_terminal(stage, &script), "exit 0, modes restored");
+}
+
+/// A launcher that leaves the leaders of the session and the process group outside, where they have no id.
+fn nested(stage: &Stage) -> String {
+    let user = if stage.user == User::Root { "" } else { "--map-current-user" };
+    format!("unshare {user} --pid --kill-child --mount-proc")
+}
+
+fn an_interrupt_in_a_nested_pid_namespace_exits_130(stage: &Stage) {
+    let mut launcher =
+        stage.background(&format!("{} soundstage exec -- sh -c 'echo ready; exec sleep 999'", nested(stage)));
+    let cli = Pid::from_raw(launcher.descendants()[0].0 as i32).unwrap();
+    kill_process(cli, Signal::INT).unwrap();
+    assert_eq!(launcher.exit_code(), Some(130));
+}
+
+fn a_terminal_works_from_a_nested_pid_namespace(stage: &Stage) {
+    let run = |command| on_a_terminal(stage, &format!("{} {command}; exit $?", nested(stage)));
+    assert_eq!(run("soundstage exec -- test -t 0"), "exit 0, modes restored");
+    // The first process of a namespace cannot die of its own signal.
+    assert_eq!(run("soundstage exec -- sh -c 'echo press; exec sleep 999'"), "exit 130, modes restored");
+    // `timeout` makes a group of its own, which is in the background.
+    assert_eq!(run("timeout 60 soundstage exec -- test ! -t 0"), "exit 0, modes restored");
 }
 
 fn a_child_that_is_a_step_behind_is_heard(stage: &Stage) {
