@@ -6,11 +6,11 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use rustix::process::{Pid, getegid, geteuid};
+use rustix::process::{getegid, geteuid};
 
 use super::{diagnose, sys};
 use crate::layer::Owner;
@@ -57,13 +57,21 @@ impl Identity {
     }
 
     /// A process may map only its own ids, so a stand-in's are written from outside.
-    pub(super) fn map(self, child: Pid) -> Result<(), Error> {
+    pub(super) fn map(self, child: &Path) -> Result<(), Error> {
         for (file, map) in ["uid_map", "gid_map"].into_iter().zip(self.maps()) {
-            let path = format!("/proc/{child}/{file}");
-            fs::write(&path, map).map_err(|error| diagnose::failed_step(format!("write {path}"), error))?;
+            let path = child.join(file);
+            fs::write(&path, map).map_err(|error| diagnose::failed_step(format!("write {}", path.display()), error))?;
         }
         Ok(())
     }
+}
+
+/// A process's folder in /proc. That may belong to an outer PID namespace, where the id that we know is another's.
+pub(super) fn proc_folder(handle: BorrowedFd<'_>) -> Result<PathBuf, Error> {
+    const FIND: &str = "find the sandbox in /proc";
+    let facts = fs::read_to_string(format!("/proc/self/fdinfo/{}", handle.as_raw_fd())).during(FIND)?;
+    let id = facts.lines().find_map(|line| line.strip_prefix("Pid:"));
+    Ok(Path::new("/proc").join(id.ok_or(io::Error::other("the kernel gives no id")).during(FIND)?.trim()))
 }
 
 fn is_mapped(map: &str, id: u32) -> bool {
@@ -79,7 +87,7 @@ pub(super) fn detach(workspace: &Path) -> Result<OwnedFd, Error> {
 }
 
 /// Makes the owner's files on `mount` appear as the stand-in's.
-pub(super) fn lend(mount: BorrowedFd<'_>, child: Pid) -> Result<(), Error> {
-    let namespace = File::open(format!("/proc/{child}/ns/user")).during(LEND)?;
+pub(super) fn lend(mount: BorrowedFd<'_>, child: &Path) -> Result<(), Error> {
+    let namespace = File::open(child.join("ns/user")).during(LEND)?;
     sys::set_mount_attributes(mount, libc::MOUNT_ATTR_IDMAP, Some(namespace.as_fd())).during(LEND)
 }

@@ -129,14 +129,14 @@ fn launch(spec: &Spec<'_>, identity: Identity, layer: Option<Layer>) -> Result<S
         reports = None;
         jail.enter();
     };
-    let (pid, handle) = sys::fork_isolated(child).map_err(diagnose::no_namespaces)?;
+    let machine = Machine(sys::fork_isolated(child).map_err(diagnose::no_namespaces)?);
     let mut reports = reports.expect("only the child let go of it");
-    let machine = Machine(handle);
 
     if identity.is_stand_in {
-        identity.map(pid)?;
+        let child = identity::proc_folder(machine.0.as_fd())?;
+        identity.map(&child)?;
         if let Some(mount) = &lent {
-            identity::lend(mount.as_fd(), pid).map_err(Failure::ThisWay)?;
+            identity::lend(mount.as_fd(), &child).map_err(Failure::ThisWay)?;
         }
         reports.write_all(&[1]).during("start the sandbox")?;
     }

@@ -10,17 +10,16 @@ use std::{io, ptr};
 use rustix::fs::CWD;
 use rustix::io::{Errno, Result};
 use rustix::mount::{OpenTreeFlags, open_tree};
-use rustix::process::Pid;
 
 fn checked(result: libc::c_long) -> Result<libc::c_long> {
     if result < 0 { Err(Errno::from_io_error(&io::Error::last_os_error()).unwrap_or(Errno::IO)) } else { Ok(result) }
 }
 
-/// Runs `child` as PID 1 of new user and PID namespaces, and returns its id and a handle on it.
+/// Runs `child` as PID 1 of new user and PID namespaces, and returns a handle on it.
 ///
 /// Other threads do not come along, and any lock that they held stays held. So `child` must make only system calls:
 /// no allocating, no freeing, no panicking.
-pub(super) fn fork_isolated(child: impl FnOnce()) -> io::Result<(Pid, OwnedFd)> {
+pub(super) fn fork_isolated(child: impl FnOnce()) -> io::Result<OwnedFd> {
     let flags = libc::CLONE_NEWUSER | libc::CLONE_NEWPID | libc::CLONE_PIDFD | libc::SIGCHLD;
     let mut handle: libc::c_int = -1;
     // SAFETY: without CLONE_VM or a stack, this is a fork: the child has its own copy of memory. The third argument
@@ -28,15 +27,13 @@ pub(super) fn fork_isolated(child: impl FnOnce()) -> io::Result<(Pid, OwnedFd)> 
     let pid = checked(unsafe {
         libc::syscall(libc::SYS_clone, flags as libc::c_long, 0usize, &raw mut handle, 0usize, 0usize)
     })?;
-    match Pid::from_raw(pid as i32) {
-        // SAFETY: the kernel has just opened this descriptor for us.
-        Some(pid) => Ok((pid, unsafe { OwnedFd::from_raw_fd(handle) })),
-        None => {
-            child();
-            // SAFETY: `_exit` runs none of the parent's destructors or exit handlers.
-            unsafe { libc::_exit(125) }
-        }
+    if pid == 0 {
+        child();
+        // SAFETY: `_exit` runs none of the parent's destructors or exit handlers.
+        unsafe { libc::_exit(125) }
     }
+    // SAFETY: the kernel has just opened this descriptor for us.
+    Ok(unsafe { OwnedFd::from_raw_fd(handle) })
 }
 
 /// The remaining namespaces. The child makes these itself, so that the host need not wait for the network's.

@@ -25,6 +25,7 @@ as_each_user![
     commands_that_share_a_terminal_leave_it_as_it_was,
     an_interrupt_in_a_nested_pid_namespace_exits_130,
     a_terminal_works_from_a_nested_pid_namespace,
+    proc_may_belong_to_an_outer_pid_namespace,
     a_child_that_is_a_step_behind_is_heard,
     an_archive_of_another_users_files_unpacks,
     the_workspace_is_shared_at_its_own_path,
@@ -150,8 +151,12 @@ fn commands_that_share_a_terminal_leave_it_as_it_was(stage: &Stage) {
 
 /// A launcher that leaves the leaders of the session and the process group outside, where they have no id.
 fn nested(stage: &Stage) -> String {
+    format!("{} --mount-proc", nested_without_proc(stage))
+}
+
+fn nested_without_proc(stage: &Stage) -> String {
     let user = if stage.user == User::Root { "" } else { "--map-current-user" };
-    format!("unshare {user} --pid --kill-child --mount-proc")
+    format!("unshare {user} --pid --kill-child")
 }
 
 fn an_interrupt_in_a_nested_pid_namespace_exits_130(stage: &Stage) {
@@ -169,6 +174,11 @@ fn a_terminal_works_from_a_nested_pid_namespace(stage: &Stage) {
     assert_eq!(run("soundstage exec -- sh -c 'echo press; exec sleep 999'"), "exit 130, modes restored");
     // `timeout` makes a group of its own, which is in the background.
     assert_eq!(run("timeout 60 soundstage exec -- test ! -t 0"), "exit 0, modes restored");
+}
+
+fn proc_may_belong_to_an_outer_pid_namespace(stage: &Stage) {
+    let ran = stage.sh(&format!("{} {} soundstage exec -- id -u", nested(stage), nested_without_proc(stage)));
+    assert_eq!((ran.success(), ran.stderr.as_str()), (stage.uid().to_string().as_str(), ""));
 }
 
 fn a_child_that_is_a_step_behind_is_heard(stage: &Stage) {
