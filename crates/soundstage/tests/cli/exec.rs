@@ -3,9 +3,9 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
 
-use crate::stage::{Ran, Stage, User, eventually, status};
+use crate::stage::{Ran, Stage, User, eventually, send, status};
 
 as_each_user![
     streams_and_the_exit_code_pass_through,
@@ -162,8 +162,8 @@ fn nested_without_proc(stage: &Stage) -> String {
 fn an_interrupt_in_a_nested_pid_namespace_exits_130(stage: &Stage) {
     let mut launcher =
         stage.background(&format!("{} soundstage exec -- sh -c 'echo ready; exec sleep 999'", nested(stage)));
-    let cli = Pid::from_raw(launcher.descendants()[0].0 as i32).unwrap();
-    kill_process(cli, Signal::INT).unwrap();
+    let (cli, _) = launcher.descendants()[0];
+    send(Signal::INT, cli);
     assert_eq!(launcher.exit_code(), Some(130));
 }
 

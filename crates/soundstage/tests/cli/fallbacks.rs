@@ -1,7 +1,7 @@
 //! Machines that lack something. Soundstage says so, and never runs a command unconfined.
 
 use crate::run::{changes_files, first_run};
-use crate::stage::{Stage, User, eventually};
+use crate::stage::{Stage, User, eventually, send};
 
 as_each_user![
     without_user_namespaces_nothing_runs,
@@ -47,8 +47,8 @@ fn what_the_host_does_to_a_copied_workspace_is_not_the_agents_doing(stage: &Stag
         stage.background("bash -c 'echo ready; exec soundstage run a.md -- sh -c \"sleep 999; true\" &>/dev/null'");
     eventually("the agent is running", || cli.descendants().len() >= 3);
     stage.sh("echo new | tee edited added; rm removed").success();
-    let sleeper = rustix::process::Pid::from_raw(cli.descendants()[2].0 as i32).unwrap();
-    rustix::process::kill_process(sleeper, rustix::process::Signal::KILL).unwrap();
+    let sleeper = cli.descendants()[2].0;
+    send(rustix::process::Signal::KILL, sleeper);
     assert_eq!(cli.exit_code(), Some(0));
 }
 

@@ -4,7 +4,7 @@ use std::fs;
 
 use rustix::process::Signal;
 
-use crate::stage::{Background, Stage, eventually, status};
+use crate::stage::{Background, Stage, eventually, send, status};
 
 /// A command with children that try to stay: one in the background, one in its own session and deaf to signals.
 const STUBBORN: &str = "#!/bin/sh
@@ -71,16 +71,16 @@ fn after_kill_9(stage: &Stage) {
 
 fn after_kill_9_with_a_guest_that_is_stuck(stage: &Stage) {
     let (cli, processes) = start(stage);
-    let guest = rustix::process::Pid::from_raw(processes[0] as i32).unwrap();
-    rustix::process::kill_process(guest, Signal::STOP).unwrap();
+    let guest = processes[0];
+    send(Signal::STOP, guest);
     cli.signal(Signal::KILL);
     eventually("the sandbox has ended", || all_gone(&processes));
 }
 
 fn after_the_guest_is_killed(stage: &Stage) {
     let (mut cli, processes) = start_a_run(stage);
-    let guest = rustix::process::Pid::from_raw(processes[0] as i32).unwrap();
-    rustix::process::kill_process(guest, Signal::KILL).unwrap();
+    let guest = processes[0];
+    send(Signal::KILL, guest);
     assert_eq!(cli.exit_code(), Some(3), "that is not the agent's fault");
     assert!(all_gone(&processes));
 }

@@ -8,7 +8,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
-use rustix::process::{getegid, geteuid};
+use rustix::process::{Pid, Signal, getegid, geteuid, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -214,8 +214,8 @@ impl Background {
         line.trim_end().to_owned()
     }
 
-    pub(crate) fn signal(&self, signal: rustix::process::Signal) {
-        rustix::process::kill_process(rustix::process::Pid::from_child(&self.0), signal).unwrap();
+    pub(crate) fn signal(&self, signal: Signal) {
+        send(signal, self.0.id());
     }
 
     pub(crate) fn exit_code(&mut self) -> Option<i32> {
@@ -244,6 +244,11 @@ impl Drop for Background {
         let _ = self.0.kill();
         let _ = self.0.wait();
     }
+}
+
+#[track_caller]
+pub(crate) fn send(signal: Signal, pid: u32) {
+    kill_process(Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
 }
 
 /// The id, state and parent of a process that is running.
