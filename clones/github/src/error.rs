@@ -76,7 +76,7 @@ fn rejected(rejection: Rejection) -> Response {
             Error::from(Violation::invalid("Request", field).saying(reason)).into_response()
         }
         Rejection::Unsupported(_) => ours(StatusCode::NOT_IMPLEMENTED),
-        Rejection::Full => ours(StatusCode::INSUFFICIENT_STORAGE),
+        Rejection::Full | Rejection::Unsaved(_) => ours(StatusCode::INSUFFICIENT_STORAGE),
         Rejection::Crashed => ours(StatusCode::INTERNAL_SERVER_ERROR),
     }
 }

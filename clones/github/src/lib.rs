@@ -13,7 +13,7 @@ mod view;
 
 use http::{HeaderValue, Method};
 use jiff::Timestamp;
-use soundstage_kit::{Cloned, Collection, Model, Request, Response, Route, SeedError, Service};
+use soundstage_kit::{Cloned, Collection, Model, Part, Request, Response, Route, SeedError, Service};
 
 use crate::error::Error;
 use crate::model::{GitHub, Viewer};
@@ -36,11 +36,16 @@ impl Model for GitHub {
         ("stale-issues", include_str!("../seeds/stale-issues.yaml")),
     ];
     const COLLECTIONS: &'static [Collection<Self>] = collections::ALL;
+    const PARTS: &'static [Part<Self>] = model::PARTS;
     const VENDOR_OPERATIONS: Option<&'static str> = Some(include_str!("../operations.txt"));
 
     type Seed = seed::Seed;
     type Caller = Viewer;
     type Error = Error;
+
+    fn blank() -> Self {
+        Self::new()
+    }
 
     fn from_seed(seed: seed::Seed, now: Timestamp) -> Result<Self, SeedError> {
         seed::build(seed, now)

@@ -48,6 +48,14 @@ impl Blueprint {
         self.service
     }
 
+    /// The name of its seed, if that is a built-in one.
+    pub fn seed_name(&self) -> Option<&'static str> {
+        match self.seed {
+            Source::BuiltIn { name, .. } => Some(name),
+            Source::Custom(_) => None,
+        }
+    }
+
     /// False if its seed is `empty` only because none was named.
     pub fn names_seed(&self) -> bool {
         self.names_seed
@@ -68,10 +76,7 @@ impl Blueprint {
 
 impl fmt::Debug for Blueprint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let seed = match self.seed {
-            Source::BuiltIn { name, .. } => name,
-            Source::Custom(_) => "(custom)",
-        };
+        let seed = self.seed_name().unwrap_or("(custom)");
         f.debug_struct("Blueprint").field("service", &self.service.name()).field("seed", &seed).finish()
     }
 }

@@ -28,6 +28,8 @@ pub enum Rejection {
     Unsupported(String),
     #[error("This Soundstage clone has taken {} MiB of writes, which is its limit.", crate::WRITE_BUDGET >> 20)]
     Full,
+    #[error("This Soundstage clone cannot save its state, and changed nothing: {0}.")]
+    Unsaved(std::io::Error),
     #[error("This Soundstage clone failed on the request and changed nothing. That is a bug in Soundstage.")]
     Crashed,
 }

@@ -1,3 +1,5 @@
+use std::io;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
@@ -31,6 +33,18 @@ pub struct Reply {
 impl Instance {
     pub(crate) fn new(blueprint: Blueprint, clock: Clock) -> Self {
         Self(Arc::new(Shared { blueprint, started: clock.now(), clock, machine: OnceLock::new() }))
+    }
+
+    /// The clone that [`Instance::keep_in`] saved in `file`, where it goes on saving. Its history starts anew.
+    pub fn resume(service: &'static dyn Service, file: &Path, clock: Clock) -> io::Result<Self> {
+        let blueprint = Blueprint::named(service, "empty").map_err(io::Error::other)?;
+        let machine = OnceLock::from(Ok(service.resume(file)?));
+        Ok(Self(Arc::new(Shared { blueprint, started: clock.now(), clock, machine })))
+    }
+
+    /// Saves the state in `file`, now and before the reply to each write.
+    pub fn keep_in(&self, file: &Path) -> io::Result<()> {
+        self.machine().as_ref().map_err(|error| io::Error::other(error.clone()))?.keep_in(file)
     }
 
     pub fn service(&self) -> &'static dyn Service {

@@ -1,6 +1,8 @@
 //! The life of a request: admit, route, run the handler on a copy of the state, commit on success.
 
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bytes::Bytes;
@@ -8,6 +10,7 @@ use http::header::CONTENT_LENGTH;
 use http::{Method, StatusCode};
 
 use crate::history::Removed;
+use crate::journal::Journal;
 use crate::route::{Handler, Write};
 use crate::router::Router;
 use crate::{Call, Clock, History, Model, Rejection, Reply, Request, Response};
@@ -21,6 +24,8 @@ const MIN_WRITE_COST: usize = 1 << 10;
 pub trait Running: Send + Sync {
     fn handle(&self, request: Request, clock: &Clock) -> Reply;
     fn history(&self) -> History;
+    /// Saves the state in this file, now and before the reply to each write.
+    fn keep_in(&self, file: &Path) -> io::Result<()>;
 }
 
 pub(crate) struct Machine<M: Model> {
@@ -33,11 +38,12 @@ struct Live<M> {
     state: Arc<M>,
     removed: Removed,
     spent: usize,
+    journal: Option<Journal>,
 }
 
 impl<M: Model> Machine<M> {
-    pub(crate) fn new(seed: M, router: Arc<Router<M>>) -> Self {
-        let live = Live { state: Arc::new(seed.clone()), removed: Removed::default(), spent: 0 };
+    pub(crate) fn new(seed: M, router: Arc<Router<M>>, journal: Option<Journal>) -> Self {
+        let live = Live { state: Arc::new(seed.clone()), removed: Removed::default(), spent: 0, journal };
         Self { router, seed, live: Mutex::new(live) }
     }
 
@@ -79,7 +85,10 @@ impl<M: Model> Machine<M> {
             return Err(Rejection::Full.into());
         }
         let removed = live.removed.after(&*live.state, &draft);
-        *live = Live { state: Arc::new(draft), removed, spent };
+        if let Live { journal: Some(journal), state, .. } = &mut *live {
+            journal.record(&**state, &draft).map_err(Rejection::Unsaved)?;
+        }
+        (live.state, live.removed, live.spent) = (Arc::new(draft), removed, spent);
         Ok(response)
     }
 }
@@ -105,5 +114,11 @@ impl<M: Model> Running for Machine<M> {
         let (state, removed) = (live.state.clone(), live.removed.clone());
         drop(live);
         History::between(&self.seed, &state, &removed)
+    }
+
+    fn keep_in(&self, file: &Path) -> io::Result<()> {
+        let mut live = self.lock();
+        live.journal = Some(Journal::create(file, &*live.state)?);
+        Ok(())
     }
 }

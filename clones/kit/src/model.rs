@@ -2,7 +2,7 @@ use http::Method;
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 
-use crate::{Collection, Rejection, Request, Response, Route, SeedError};
+use crate::{Collection, Part, Rejection, Request, Response, Route, SeedError};
 
 /// The state of one vendor's service, and the rules at its edge.
 ///
@@ -16,6 +16,8 @@ pub trait Model: Clone + Send + Sync + 'static {
     /// Each built-in seed's name and YAML text. One is called `empty`.
     const SEEDS: &'static [(&'static str, &'static str)];
     const COLLECTIONS: &'static [Collection<Self>];
+    /// Every field, for saving the state: see [`parts!`](crate::parts).
+    const PARTS: &'static [Part<Self>];
     /// Every operation that the vendor has, as lines of `METHOD /path id`. With it, a path that the vendor lacks is
     /// [`Rejection::UnknownPath`]; without it, whatever has no route is [`Rejection::Unsupported`].
     const VENDOR_OPERATIONS: Option<&'static str>;
@@ -24,6 +26,9 @@ pub trait Model: Clone + Send + Sync + 'static {
     /// Who makes a request.
     type Caller;
     type Error: From<Rejection>;
+
+    /// The state before any seed.
+    fn blank() -> Self;
 
     /// Whether this succeeds must not depend on `now`.
     fn from_seed(seed: Self::Seed, now: Timestamp) -> Result<Self, SeedError>;

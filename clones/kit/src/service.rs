@@ -1,9 +1,11 @@
-use std::fmt;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
+use std::{fmt, io};
 
 use jiff::Timestamp;
 use serde_json::Value;
 
+use crate::journal::Journal;
 use crate::machine::{Machine, Running};
 use crate::router::Router;
 use crate::{Model, Operation, SeedError, seed};
@@ -37,6 +39,9 @@ pub trait Service: Sync {
 
     #[doc(hidden)]
     fn boot(&self, seed: &Value, now: Timestamp) -> Result<Box<dyn Running>, SeedError>;
+
+    #[doc(hidden)]
+    fn resume(&self, file: &Path) -> io::Result<Box<dyn Running>>;
 }
 
 impl fmt::Debug for dyn Service {
@@ -54,6 +59,10 @@ impl<M: Model> Cloned<M> {
     #[expect(clippy::new_without_default, reason = "it only ever initializes a static")]
     pub const fn new() -> Self {
         Self { router: OnceLock::new() }
+    }
+
+    fn machine(&self, state: M, journal: Option<Journal>) -> Box<dyn Running> {
+        Box::new(Machine::new(state, self.router.get_or_init(|| Arc::new(Router::new())).clone(), journal))
     }
 }
 
@@ -88,7 +97,10 @@ impl<M: Model> Service for Cloned<M> {
     }
 
     fn boot(&self, seed: &Value, now: Timestamp) -> Result<Box<dyn Running>, SeedError> {
-        let state = M::from_seed(seed::read(seed)?, now)?;
-        Ok(Box::new(Machine::new(state, self.router.get_or_init(|| Arc::new(Router::new())).clone())))
+        Ok(self.machine(M::from_seed(seed::read(seed)?, now)?, None))
+    }
+
+    fn resume(&self, file: &Path) -> io::Result<Box<dyn Running>> {
+        Journal::open(file).map(|(journal, state)| self.machine(state, Some(journal)))
     }
 }

@@ -1,7 +1,13 @@
+use std::any::Any;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 use imbl::{OrdMap, Vector};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Stored;
 
 pub type Id = u64;
 
@@ -10,9 +16,19 @@ pub type Id = u64;
 /// Indexing is for ids that the model holds, and panics on a dangling one; use [`Table::get`] for an id from outside.
 #[derive(Clone)]
 pub struct Table<T> {
-    rows: OrdMap<Id, Arc<T>>,
+    rows: OrdMap<Id, Row<T>>,
     next: Id,
     removed: Vector<Id>,
+}
+
+/// Equal only to itself, so that comparing two copies of a table reads no record.
+#[derive(Clone, Serialize, Deserialize)]
+struct Row<T>(Arc<T>);
+
+impl<T> PartialEq for Row<T> {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
 }
 
 impl<T: Clone> Table<T> {
@@ -25,7 +41,7 @@ impl<T: Clone> Table<T> {
     pub fn insert(&mut self, make: impl FnOnce(Id) -> T) -> Id {
         let id = self.next;
         self.next += 1;
-        self.rows.insert(id, Arc::new(make(id)));
+        self.rows.insert(id, Row(Arc::new(make(id))));
         id
     }
 
@@ -36,11 +52,11 @@ impl<T: Clone> Table<T> {
     }
 
     pub fn get(&self, id: Id) -> Option<&T> {
-        self.rows.get(&id).map(Arc::as_ref)
+        self.rows.get(&id).map(|row| &*row.0)
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &T> {
-        self.rows.values().map(Arc::as_ref)
+        self.rows.values().map(|row| &*row.0)
     }
 }
 
@@ -48,13 +64,28 @@ impl<T> Index<Id> for Table<T> {
     type Output = T;
 
     fn index(&self, id: Id) -> &T {
-        &self.rows[&id]
+        &self.rows[&id].0
     }
 }
 
 impl<T: Clone> IndexMut<Id> for Table<T> {
     fn index_mut(&mut self, id: Id) -> &mut T {
-        Arc::make_mut(&mut self.rows[&id])
+        Arc::make_mut(&mut self.rows[&id].0)
+    }
+}
+
+/// The next id, and the rows that changed.
+impl<T: Clone + Serialize + DeserializeOwned + 'static> Stored for Table<T> {
+    fn changes_since(&self, earlier: &dyn Any) -> serde_json::Result<Option<Value>> {
+        let earlier = earlier.downcast_ref::<Self>().expect("a part has one type");
+        let rows = self.rows.changes_since(&earlier.rows)?;
+        Ok((rows.is_some() || self.next != earlier.next).then(|| vec![self.next.into(), rows.into()]).map(Value::Array))
+    }
+
+    fn apply(&mut self, changes: Value) -> serde_json::Result<()> {
+        let rows: Option<Value>;
+        (self.next, rows) = serde_json::from_value(changes)?;
+        rows.map_or(Ok(()), |rows| self.rows.apply(rows))
     }
 }
 

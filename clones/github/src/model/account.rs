@@ -8,7 +8,7 @@ use super::{GitHub, Permission};
 use crate::error::Violation;
 
 /// A user or an organization.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Account {
     pub(crate) id: Id,
     pub(crate) login: String,
@@ -31,14 +31,14 @@ pub(crate) struct Profile {
     pub(crate) hireable: Option<bool>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Organization {
     pub(crate) members: BTreeMap<Id, Role>,
     /// What every member may do in every repository.
     pub(crate) base_permission: Permission,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Role {
     Member,
     Admin,

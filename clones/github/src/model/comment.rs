@@ -1,10 +1,11 @@
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use soundstage_kit::Id;
 
 use super::{GitHub, Issue};
 use crate::error::Violation;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Comment {
     pub(crate) id: Id,
     pub(crate) issue: Id,

@@ -8,7 +8,7 @@ use soundstage_kit::Id;
 use super::{GitHub, Repo};
 use crate::error::Violation;
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Issue {
     pub(crate) id: Id,
     pub(crate) repo: Id,

@@ -1,9 +1,10 @@
+use serde::{Deserialize, Serialize};
 use soundstage_kit::Id;
 
 use super::{GitHub, Issue, Repo};
 use crate::error::Violation;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Label {
     pub(crate) id: Id,
     pub(crate) repo: Id,

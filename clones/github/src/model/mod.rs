@@ -8,7 +8,7 @@ mod label;
 mod repo;
 
 use imbl::OrdMap;
-use soundstage_kit::{Id, Table};
+use soundstage_kit::{Id, Part, Table, parts};
 
 pub(crate) use access::{Permission, Viewer, is_token};
 pub(crate) use account::{Account, Organization, Profile, Role};
@@ -31,6 +31,8 @@ pub(crate) struct GitHub {
     repo_names: OrdMap<(Id, String), Id>,
     tokens: OrdMap<String, Id>,
 }
+
+pub(crate) const PARTS: &[Part<GitHub>] = parts![accounts, repos, issues, comments, labels, logins, repo_names, tokens];
 
 /// The first account that a seed makes.
 pub(crate) const DEFAULT_USER: Id = 1_000_001;

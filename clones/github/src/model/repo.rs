@@ -6,7 +6,7 @@ use soundstage_kit::Id;
 use super::{GitHub, Permission, State};
 use crate::error::Violation;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Repo {
     pub(crate) id: Id,
     pub(crate) owner: Id,

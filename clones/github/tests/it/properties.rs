@@ -3,9 +3,9 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 use serde_json::{Map, Value, json};
 use soundstage_github::SERVICE;
-use soundstage_kit::{Blueprint, Operation, parse_document};
+use soundstage_kit::{Blueprint, Clock, Instance, Operation, parse_document};
 
-use crate::client::{Client, each};
+use crate::client::{Client, NOW, each};
 
 const FIELDS: &str = "title body state state_reason labels assignee assignees milestone type name new_name color \
     description private visibility archived has_issues lock_reason bio hireable default_branch login id \
@@ -147,4 +147,21 @@ proptest! {
             }
         }
     }
+}
+
+#[test]
+fn what_every_operation_did_is_there_after_a_resume() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, twin) = (folder.path().join("github.jsonl"), Client::small_project().admin());
+    let mut kept = Client::small_project().admin();
+    kept.instance.keep_in(&file).unwrap();
+    let mut operations = SERVICE.operations();
+    operations.sort_by_key(|operation| (operation.method == "DELETE", usize::MAX - operation.path.len()));
+    for operation in operations {
+        let body = json!({"title": "x", "body": "x", "name": "webapp"});
+        let [one, other] = [&kept, &twin].map(|github| github.send(&line(&operation), &body));
+        assert_eq!((one.status, one.body), (other.status, other.body), "{}", operation.id);
+        kept.instance = Instance::resume(SERVICE, &file, Clock::fixed(NOW.parse().unwrap())).unwrap();
+    }
+    assert_eq!(kept.instance.history().after, twin.instance.history().after);
 }

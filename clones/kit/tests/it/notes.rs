@@ -5,8 +5,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use soundstage_kit::{
-    Blueprint, Call, Clock, Cloned, Collection, Instance, Model, Moment, Rejection, Reply, Request, Response, Route,
-    SeedError, Service, Table, object,
+    Blueprint, Call, Clock, Cloned, Collection, Instance, Model, Moment, Part, Rejection, Reply, Request, Response,
+    Route, SeedError, Service, Table, object, parts,
 };
 
 static NOTES: Cloned<Notes> = Cloned::new();
@@ -15,7 +15,7 @@ pub(crate) static SERVICE: &dyn Service = &NOTES;
 #[derive(Clone)]
 struct Notes(Table<Note>);
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Note {
     id: u64,
     text: String,
@@ -48,11 +48,16 @@ impl Model for Notes {
         derived: &["siblings"],
         label: |note| note["text"].as_str().map(String::from),
     }];
+    const PARTS: &'static [Part<Self>] = parts![0];
     const VENDOR_OPERATIONS: Option<&'static str> = Some("# A comment\nGET /notes/shared list-shared\n");
 
     type Seed = Seed;
     type Caller = ();
     type Error = Rejection;
+
+    fn blank() -> Self {
+        Self(Table::starting_at(1))
+    }
 
     fn from_seed(seed: Seed, now: Timestamp) -> Result<Self, SeedError> {
         let mut notes = Table::starting_at(1);
@@ -80,7 +85,7 @@ impl Model for Notes {
         let status = match error {
             Rejection::UnknownPath => StatusCode::NOT_FOUND,
             Rejection::Unsupported(_) => StatusCode::NOT_IMPLEMENTED,
-            Rejection::Full => StatusCode::INSUFFICIENT_STORAGE,
+            Rejection::Full | Rejection::Unsaved(_) => StatusCode::INSUFFICIENT_STORAGE,
             Rejection::Crashed => StatusCode::INTERNAL_SERVER_ERROR,
             _ => StatusCode::BAD_REQUEST,
         };
