@@ -1,0 +1,36 @@
+//! File trees that a workload made, or can still change. They may have any depth and any modes, and a link anywhere.
+//! So everything here works from the descriptor of a folder, and follows no link.
+
+mod copy;
+mod folder;
+mod measure;
+mod pack;
+mod place;
+mod remove;
+mod unpack;
+
+use std::io;
+use std::path::Path;
+
+pub use copy::copy;
+pub use folder::{Folder, replace_file};
+pub use measure::measure;
+pub use pack::pack;
+pub use place::Place;
+pub use remove::remove;
+pub use unpack::unpack;
+
+/// Each level of a walk holds a descriptor or two.
+const MAX_DEPTH: usize = 256;
+
+fn check_depth(depth: usize) -> io::Result<()> {
+    if depth > MAX_DEPTH { Err(io::Error::other(format!("folders are nested over {MAX_DEPTH} deep"))) } else { Ok(()) }
+}
+
+/// Names the file that an error is about.
+fn at<E: Into<io::Error>>(path: &Path) -> impl Fn(E) -> io::Error {
+    move |error| {
+        let error = error.into();
+        io::Error::new(error.kind(), format!("{}: {error}", path.to_string_lossy().escape_debug()))
+    }
+}

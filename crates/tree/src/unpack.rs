@@ -1,0 +1,128 @@
+//! Unpacks a tar that anyone may have made.
+
+use std::cell::Cell;
+use std::ffi::OsStr;
+use std::fs::Permissions;
+use std::io::{self, Read};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use rustix::fs::{AtFlags, linkat, symlinkat};
+use tar::{Archive, Entry, EntryType};
+
+use crate::folder::{Folder, plain, replace, replace_file};
+use crate::{at, check_depth};
+
+/// The tar crate holds a long name in memory, however long.
+const MAX_HEADERS: u64 = 1024 * 1024;
+const MAX_REMEMBERED: usize = 1_000_000;
+
+/// With `top`, the first name in each entry's path is replaced with it, so that the tar cannot choose what is written
+/// in `into`. Nothing is written outside, no link is followed, and set-id bits and owners are dropped. Returns what was
+/// left out: pipes and devices.
+pub fn unpack(from: impl Read, into: &Folder, top: Option<&OsStr>) -> io::Result<Vec<PathBuf>> {
+    let allowance = Cell::new(0);
+    let mut archive = Archive::new(Metered { from, allowance: &allowance });
+    let mut entries = archive.entries()?;
+    let mut unpacker = Unpacker { into, top, folders: Vec::new(), skipped: Vec::new() };
+    loop {
+        allowance.set(MAX_HEADERS);
+        let Some(entry) = entries.next() else { break };
+        let mut entry = entry.map_err(|error| io::Error::other(format!("not a whole tar: {}", printable(&error))))?;
+        allowance.set(u64::MAX);
+        let path = entry.path()?.into_owned();
+        unpacker.entry(&mut entry, &path).and_then(|()| io::copy(&mut entry, &mut io::sink())).map_err(at(&path))?;
+    }
+    // Last, and from the bottom up: a folder's mode may forbid writing, and writing moves its time.
+    for (path, mode, modified) in unpacker.folders.iter().rev() {
+        let folder = into.make_folders(path).and_then(|folder| folder.read(".".as_ref())).map_err(at(path))?;
+        folder.set_modified(*modified).map_err(at(path))?;
+        folder.set_permissions(Permissions::from_mode(*mode)).map_err(at(path))?;
+    }
+    Ok(unpacker.skipped)
+}
+
+struct Unpacker<'a> {
+    into: &'a Folder,
+    top: Option<&'a OsStr>,
+    /// Those that were made, with their modes and times.
+    folders: Vec<(PathBuf, u32, SystemTime)>,
+    skipped: Vec<PathBuf>,
+}
+
+impl Unpacker<'_> {
+    fn entry(&mut self, entry: &mut Entry<'_, impl Read>, path: &Path) -> io::Result<()> {
+        if self.folders.len() + self.skipped.len() > MAX_REMEMBERED {
+            return Err(io::Error::other(format!("the tar has over {MAX_REMEMBERED} folders")));
+        }
+        let (path, header) = (self.placed(path)?, entry.header());
+        let (kind, mode) = (header.entry_type(), header.mode()? & 0o1777);
+        let modified = SystemTime::UNIX_EPOCH + Duration::from_secs(header.mtime().unwrap_or(0).min(u32::MAX.into()));
+        if kind.is_pax_global_extensions() || kind.is_dir() && path.file_name().is_none() {
+            return Ok(());
+        }
+        if path.file_name().is_none() {
+            return Err(io::ErrorKind::NotADirectory.into());
+        }
+        let (folder, name) = self.into.make_parent(&path)?;
+        let target = entry.link_name()?.unwrap_or_default().into_owned();
+        match kind {
+            EntryType::Directory => {
+                let is_new = folder.stat(name)?.is_none();
+                folder.make_folders(name.as_ref())?;
+                self.folders.extend(is_new.then(|| (path.clone(), mode, modified)));
+                Ok(())
+            }
+            EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
+                replace_file(&folder, name, 0o600, |file| {
+                    io::copy(entry, file)?;
+                    file.set_modified(modified)?;
+                    file.set_permissions(Permissions::from_mode(mode))
+                })
+            }
+            EntryType::Symlink => replace(&folder, name, |draft| Ok(symlinkat(&target, &folder, draft)?)),
+            EntryType::Link => {
+                let target = self.placed(&target)?;
+                let (other, other_name) = self.into.make_parent(&target)?;
+                replace(&folder, name, |draft| Ok(linkat(&other, other_name, &folder, draft, AtFlags::empty())?))
+            }
+            _ => {
+                self.skipped.push(path.clone());
+                Ok(())
+            }
+        }
+    }
+
+    /// Where an entry goes. As with `tar`, a leading `/` is dropped.
+    fn placed(&self, path: &Path) -> io::Result<PathBuf> {
+        let mut names = plain(path.strip_prefix("/").unwrap_or(path))?;
+        check_depth(names.len())?;
+        if let Some(top) = self.top {
+            *names.first_mut().ok_or(io::ErrorKind::InvalidData)? = top;
+        }
+        Ok(names.into_iter().filter(|name| *name != ".").collect())
+    }
+}
+
+fn printable(error: &io::Error) -> String {
+    error.to_string().chars().take(200).flat_map(char::escape_debug).collect()
+}
+
+struct Metered<'a, R> {
+    from: R,
+    allowance: &'a Cell<u64>,
+}
+
+impl<R: Read> Read for Metered<'_, R> {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let length = self.from.read(into)?;
+        // A whole tar ends with a mark, so its reader never gets this far.
+        if length == 0 && !into.is_empty() {
+            return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "it ends too soon"));
+        }
+        let left = self.allowance.get().checked_sub(length as u64);
+        self.allowance.set(left.ok_or_else(|| io::Error::other("a header is too long"))?);
+        Ok(length)
+    }
+}
