@@ -1,0 +1,20 @@
+//! Stands between what a workload writes and the user's own files.
+
+mod error;
+mod folder;
+mod layer;
+mod quote;
+mod stamp;
+mod stored;
+
+pub use self::error::Error;
+pub use self::layer::{Applied, Change, Changes, Content, Diff, Layer, Recipe, Status, UPPER, WORK};
+
+/// A user id and a group id.
+pub type Owner = (u32, u32);
+
+/// Folders that tools fill. Where there is a budget, they come last.
+fn is_bulky(path: &std::path::Path) -> bool {
+    const NAMES: [&str; 8] = ["node_modules", "target", ".venv", "venv", "__pycache__", ".cache", ".tox", "objects"];
+    path.iter().any(|name| NAMES.iter().any(|bulky| name == *bulky))
+}

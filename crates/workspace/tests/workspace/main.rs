@@ -1,0 +1,6 @@
+//! Drives the library with real shells, the real git and really mounted overlays.
+#![cfg(test)]
+
+mod apply;
+mod diff;
+mod scene;
