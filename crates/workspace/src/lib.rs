@@ -1,5 +1,6 @@
 //! Stands between what a workload writes and the user's own files.
 
+mod audit;
 mod error;
 mod folder;
 mod layer;
@@ -7,6 +8,7 @@ mod quote;
 mod stamp;
 mod stored;
 
+pub use self::audit::Audit;
 pub use self::error::Error;
 pub use self::layer::{Applied, Change, Changes, Content, Diff, Layer, Recipe, Status, UPPER, WORK};
 
@@ -14,7 +16,7 @@ pub use self::layer::{Applied, Change, Changes, Content, Diff, Layer, Recipe, St
 pub type Owner = (u32, u32);
 
 /// Folders that tools fill. Where there is a budget, they come last.
-fn is_bulky(path: &std::path::Path) -> bool {
+fn is_bulky<'a>(path: impl IntoIterator<Item = &'a std::ffi::OsStr>) -> bool {
     const NAMES: [&str; 8] = ["node_modules", "target", ".venv", "venv", "__pycache__", ".cache", ".tox", "objects"];
-    path.iter().any(|name| NAMES.iter().any(|bulky| name == *bulky))
+    path.into_iter().any(|name| NAMES.iter().any(|bulky| name == *bulky))
 }

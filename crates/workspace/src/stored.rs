@@ -82,6 +82,10 @@ impl<'de> Deserialize<'de> for Bytes {
 pub(crate) struct Digest(pub String);
 
 impl Digest {
+    pub(crate) fn of_bytes(bytes: &[u8]) -> Self {
+        Self(hex(ring::digest::digest(&SHA256, bytes).as_ref()))
+    }
+
     pub(crate) fn of(content: &mut dyn Read) -> io::Result<Self> {
         hash(Context::new(&SHA256), content).map(Self)
     }

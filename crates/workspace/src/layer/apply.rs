@@ -3,7 +3,7 @@
 //! The layer is only read, and the baseline is saved last. So a run that was cut short finds its finished steps equal
 //! on both sides, and does the rest.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, Permissions, TryLockError};
 use std::io::{self, Read};
 use std::os::unix::fs::PermissionsExt;
@@ -13,16 +13,19 @@ use super::baseline::{Baseline, Record, Version};
 use super::plan::{Plan, State, Step};
 use super::{BASELINE, Layer};
 use crate::Owner;
+use crate::audit::{Audit, Finding, is_git_folder};
 use crate::error::{During, Error};
 use crate::folder::Folder;
 use crate::quote::listed;
 use crate::stamp::Stamp;
-use crate::stored::{self, Bytes};
+use crate::stored::{self, Bytes, Digest};
 
 /// The name under which anything is made, beside its place.
 pub(super) const DRAFT: &str = ".soundstage-draft";
 /// Lists the folders in which a draft may have been left.
 const JOURNAL: &str = "applying.json";
+/// The audit's baseline, from before the first write until after the check.
+const AUDIT: &str = "audit.json";
 
 #[derive(Debug, Default)]
 pub struct Applied {
@@ -43,6 +46,7 @@ impl Drop for Locked {
 struct Run<'a> {
     plan: &'a Plan,
     host: &'a Folder,
+    findings: &'a BTreeMap<PathBuf, Finding>,
     baseline: &'a mut Baseline,
     /// Of new files. A file that is replaced keeps its own.
     owner: Owner,
@@ -52,7 +56,7 @@ struct Run<'a> {
 
 impl Layer {
     /// Applies the changes at and below `paths`, or all of them. The sandbox must be frozen or stopped.
-    pub fn apply(&mut self, paths: &[PathBuf], _aside: &Path) -> Result<Applied, Error> {
+    pub fn apply(&mut self, paths: &[PathBuf], aside: &Path) -> Result<Applied, Error> {
         let base = self.base.clone().ok_or(Error::NoBaseline)?;
         let Locked(host) = &Locked(Folder::open(&base).during("open", &base)?);
         // A file system without locks is no reason to refuse.
@@ -62,23 +66,41 @@ impl Layer {
         let mut baseline = self.saved_baseline()?;
         self.baseline.take();
         self.remove_drafts(host)?;
-        let plan = Plan::new(self, &baseline, paths)?;
+        let mut plan = Plan::new(self, &baseline, paths)?;
+        let (hidden, file): (Vec<_>, _) =
+            (self.hidden.iter().map(|path| base.join(path)).collect(), self.folder.join(AUDIT));
+        let mut audit = Audit::whole(std::slice::from_ref(&base), &hidden, aside.to_owned(), &file)?;
+        let findings = screen(&mut plan, &audit, &base, host)?;
         let conflicts = plan.conflicts();
         if !conflicts.is_empty() {
             return Err(Error::Conflict(conflicts));
+        }
+        for (path, finding) in &findings {
+            audit.withhold(finding, &plan.upper, path).during("set aside", path)?;
         }
 
         let folders: BTreeSet<_> = plan.steps.keys().filter_map(|path| path.parent()).collect();
         stored::save(&self.folder.join(JOURNAL), &folders.iter().map(|path| Bytes::of(path)).collect::<Vec<_>>())?;
         let owner = host.own_stamp().during("read", &base)?.owner;
-        let mut run = Run { plan: &plan, host, baseline: &mut baseline, owner, changed: [].into(), kept: Vec::new() };
+        audit.save_to(&file)?;
+        let (changed, kept) = (BTreeSet::new(), Vec::new());
+        let mut run = Run { plan: &plan, host, findings: &findings, baseline: &mut baseline, owner, changed, kept };
         let outcome = run.all(&folders);
-        let Run { changed, kept, .. } = run;
+        let Run { mut changed, kept, .. } = run;
         let tidied = self.remove_drafts(host);
-        outcome.and(tidied)?;
+        // What is dangerous only together with other files, such as a pointer, shows once all have landed.
+        let mut notices = audit.check();
+        outcome.and(tidied).and(fs::remove_file(&file).during("remove", &file))?;
+        for path in plan.steps.keys().filter(|path| audit.has_taken(&base.join(path))) {
+            changed.remove(path);
+            if let Some(record) = baseline.0.get_mut(path) {
+                let read = |stamp: Option<Stamp>| stamp.map(|stamp| Version::read(host, path, stamp)).transpose();
+                record.host = host.stamp(path).and_then(read).during("read", path)?;
+            }
+        }
         baseline.save(&self.folder.join(BASELINE))?;
 
-        let mut notices = plan.notices;
+        notices.append(&mut plan.notices);
         if !kept.is_empty() {
             notices.push(format!("kept for the files in them that the sandbox was not given: {}", listed(&kept)));
         }
@@ -97,6 +119,27 @@ impl Layer {
         }
         fs::remove_file(&journal).during("remove", &journal)
     }
+}
+
+/// Finds the writes that must not land as they are. Where nothing of one is left to write, its step is done.
+fn screen(plan: &mut Plan, audit: &Audit, base: &Path, host: &Folder) -> Result<BTreeMap<PathBuf, Finding>, Error> {
+    let Plan { upper, steps, .. } = plan;
+    let has = |path: PathBuf| [&*upper, host].iter().any(|side| matches!(side.stamp(&path), Ok(Some(_))));
+    let is_git = |folder: &Path| is_git_folder(&base.join(folder), |name| has(folder.join(name)));
+    let mut findings = BTreeMap::new();
+    for (path, step) in steps.iter_mut().filter(|(_, step)| step.state != State::Done) {
+        let Some(new) = step.new.filter(|new| !new.is_folder()) else { continue };
+        let Some(finding) = audit.screen((base, upper), (path, new), is_git).during("audit", path)? else { continue };
+        let is_there = |cleaned: &[u8]| {
+            let old = step.old.filter(|old| old.is_file() && old.size == cleaned.len() as u64);
+            old.is_some_and(|old| host.read(path, &old).is_ok_and(|bytes| bytes == cleaned))
+        };
+        if finding.cleaned().is_none_or(is_there) {
+            step.state = State::Done;
+        }
+        findings.insert(path.clone(), finding);
+    }
+    Ok(findings)
 }
 
 impl Run<'_> {
@@ -146,8 +189,11 @@ impl Run<'_> {
     }
 
     fn draft(&self, folder: &Folder, path: &Path, step: &Step, new: &Stamp) -> io::Result<()> {
-        let mut content: Box<dyn Read> =
-            if new.is_folder() { Box::new(io::empty()) } else { self.plan.upper.content(path, new)? };
+        let mut content: Box<dyn Read> = match self.findings.get(path).and_then(Finding::cleaned) {
+            Some(cleaned) => Box::new(cleaned),
+            None if new.is_folder() => Box::new(io::empty()),
+            None => self.plan.upper.content(path, new)?,
+        };
         folder.remove(DRAFT.as_ref())?;
         folder.make(DRAFT.as_ref(), new.mode, step.old.map_or(self.owner, |old| old.owner), &mut content)
     }
@@ -180,7 +226,11 @@ impl Run<'_> {
             return Ok(());
         };
         let upper = Version::read(&self.plan.upper, path, new)?;
-        let host = on_host.map(|stamp| Version::new(stamp, upper.digest.clone()));
+        let host = match self.findings.get(path).map(Finding::cleaned) {
+            None => on_host.map(|stamp| Version::new(stamp, upper.digest.clone())),
+            Some(Some(cleaned)) => on_host.map(|stamp| Version::new(stamp, Some(Digest::of_bytes(cleaned)))),
+            Some(None) => self.baseline.0.remove(path).and_then(|record| record.host),
+        };
         self.baseline.0.insert(path.to_owned(), Record { host, upper: Some(upper) });
         Ok(())
     }

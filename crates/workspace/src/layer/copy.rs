@@ -57,7 +57,7 @@ impl Copier<'_> {
             fs::create_dir(to)?;
         } else if stamp.is_link() {
             let target = from.read(name, &stamp)?;
-            digest = Some(Digest::of(&mut &target[..])?);
+            digest = Some(Digest::of_bytes(&target));
             symlink(Bytes(target).into_path(), to)?;
         } else {
             let mut source = from.file(name.as_os_str())?;

@@ -193,13 +193,16 @@ fn an_apply_that_is_killed_or_runs_out_of_space_is_finished_by_the_next() {
         std::process::exit(applied.is_err().into());
     }
     let setup = "mkdir d; echo a | tee a b d/e f > /dev/null; mkdir .git; echo '[core]' > .git/config";
-    let edits = "echo 2 > a; rm -r b d f; echo 2 > d; mkdir f; ln -s a f/l; echo 'bare = no' >> .git/config";
+    let edits =
+        "echo 2 > a; rm -r b d f; echo 2 > d; mkdir f; ln -s a f/l; printf 'bare = no\\npager = ./x\\n' >> .git/config";
     let faults = ["/^rename:signal=KILL", "unlinkat:signal=KILL", "fchmod:signal=KILL", "pwrite64:error=ENOSPC"];
     for fault in faults {
         for count in 1.. {
             let scene = Scene::new(setup);
             let sandbox = scene.sandbox(true, &[]);
-            let expected = sandbox.sh(&format!("{edits}; {TREE}"));
+            sandbox.sh(edits);
+            let expected =
+                sandbox.sh(&format!("cp -a . $ROOT/expected; cd $ROOT/expected; sed -i /pager/d .git/config; {TREE}"));
             let mut child = scene.command("strace");
             child.env("APPLY", "1").args(["-fo", "/dev/null", "-e", &format!("inject={fault}:when={count}")]);
             if child.arg(std::env::current_exe().unwrap()).args(this_test()).output().unwrap().status.success() {
@@ -207,6 +210,7 @@ fn an_apply_that_is_killed_or_runs_out_of_space_is_finished_by_the_next() {
                 break;
             }
             output(scene.command("grep").args(["-qx", "[a2]", "a"]));
+            assert!(!scene.sh("cat .git/config").contains("pager"));
             sandbox.apply(&[]).unwrap();
             assert_eq!(scene.tree(), expected, "{fault} at {count}");
             assert_eq!(scene.sh("ls ../layer"), "baseline.json\nlayer\nlayer.json\n");

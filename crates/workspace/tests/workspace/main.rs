@@ -2,5 +2,6 @@
 #![cfg(test)]
 
 mod apply;
+mod audit;
 mod diff;
 mod scene;
