@@ -8,7 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, fchown};
 use std::path::{Component, Path};
 
-use rustix::fs::{self, AtFlags, Dir, FileType, Gid, Mode, OFlags, Uid};
+use rustix::fs::{self, AtFlags, Dir, FileType, Gid, Mode, OFlags, ResolveFlags, Uid};
 use rustix::io::Errno;
 
 use crate::Owner;
@@ -59,6 +59,13 @@ impl Folder {
 
     /// Nothing if any part of the path is missing or is not a folder.
     pub(crate) fn folder(&self, relative: &Path) -> io::Result<Option<Self>> {
+        // One call does it, but for modes that need prying and kernels before 5.6.
+        let within = ResolveFlags::NO_SYMLINKS | ResolveFlags::BENEATH;
+        match fs::openat2(&self.file, Path::new(".").join(relative), READ | OFlags::DIRECTORY, Mode::empty(), within) {
+            Ok(folder) => return Ok(Some(Self { file: folder.into(), pries: self.pries })),
+            Err(Errno::NOENT | Errno::NOTDIR | Errno::LOOP) => return Ok(None),
+            Err(_) => {}
+        }
         let mut found = None;
         for part in relative.components() {
             let Component::Normal(name) = part else { return Err(io::ErrorKind::InvalidInput.into()) };

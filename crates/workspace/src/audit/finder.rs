@@ -29,6 +29,8 @@ pub(super) enum Rank {
     Changed,
     Plain,
     Bulky,
+    /// Unchanged, and too long a read to start while someone may be waiting.
+    Huge,
 }
 
 #[derive(Default)]
@@ -43,7 +45,7 @@ pub(super) struct Finder {
     /// What has changed since then goes first.
     since: i64,
     known: BTreeMap<PathBuf, Known>,
-    waiting: [VecDeque<PathBuf>; 3],
+    waiting: [VecDeque<PathBuf>; 4],
     watch: Option<Watch>,
     /// Git's folders, and everything named `.git`.
     pub found: BTreeSet<PathBuf>,
@@ -73,7 +75,7 @@ fn is_mark(name: &OsStr) -> bool {
 
 impl Finder {
     pub(super) fn new(reach: Reach, since: i64) -> Self {
-        let waiting = [VecDeque::new(), reach.tops.iter().cloned().collect(), VecDeque::new()];
+        let waiting = [VecDeque::new(), reach.tops.iter().cloned().collect(), VecDeque::new(), VecDeque::new()];
         // However small the budget, these are known.
         let found = reach.tops.iter().map(|top| top.join(".git")).collect();
         Self { reach, since, known: BTreeMap::new(), waiting, watch: None, found, has_lost_one: false, skipped: None }
@@ -93,7 +95,7 @@ impl Finder {
             if self.known.len() >= MAX_FOLDERS || path.iter().count() > MAX_DEPTH {
                 self.skipped = Some(path);
             } else if !self.known.contains_key(&path) {
-                spent += FOLDER_COST + self.read(&path, rank == Rank::Plain as usize);
+                spent += FOLDER_COST + self.read(&path, rank != Rank::Huge as usize);
             }
         }
         spent
@@ -101,6 +103,10 @@ impl Finder {
 
     /// Reads again the known folders that have changed. New ones are left waiting.
     pub(super) fn refresh(&mut self) {
+        for path in std::mem::take(&mut self.waiting[Rank::Huge as usize]) {
+            let is_old = self.reach.stamp(&path).ok().flatten().is_some_and(|stamp| stamp.is_older_than(self.since));
+            self.waiting[if is_old { Rank::Huge } else { Rank::Changed } as usize].push_back(path);
+        }
         let events = self.watch.as_mut().and_then(|watch| watch.changes(is_mark));
         let mut changed = BTreeSet::new();
         for path in events.iter().flatten() {
@@ -163,10 +169,10 @@ impl Finder {
         }
     }
 
-    /// Another user's folder is no news, and neither is a volume that is a file.
+    /// Another user's folder is no news.
     fn unless_failed<T: Default>(&mut self, path: &Path, result: io::Result<T>) -> T {
-        use io::ErrorKind::{NotADirectory, NotFound, PermissionDenied};
-        if result.as_ref().is_err_and(|error| !matches!(error.kind(), PermissionDenied | NotFound | NotADirectory)) {
+        use io::ErrorKind::{NotFound, PermissionDenied};
+        if result.as_ref().is_err_and(|error| !matches!(error.kind(), PermissionDenied | NotFound)) {
             self.skipped = Some(path.to_owned());
         }
         result.unwrap_or_default()
@@ -180,8 +186,8 @@ impl Finder {
             self.forget(path);
             return 0;
         };
-        if may_put_off && stamp.size > HUGE_FOLDER_BYTES {
-            self.waiting[Rank::Bulky as usize].push_back(path.to_owned());
+        if may_put_off && stamp.size > HUGE_FOLDER_BYTES && stamp.is_older_than(self.since) {
+            self.waiting[Rank::Huge as usize].push_back(path.to_owned());
             return 0;
         }
         // The watch comes before the listing, so that nothing falls between them.

@@ -15,8 +15,9 @@ mod watch;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Sender, TryRecvError};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use self::aside::Aside;
 pub(crate) use self::finder::is_git_folder;
@@ -31,8 +32,8 @@ use crate::stamp::now;
 use crate::stored;
 
 /// What a one-command sandbox reads: before the command, at least, at most, and of what the command has changed.
-const FIRST_BUDGET: usize = 16 * FOLDER_COST;
-const LEAST_BUDGET: usize = 200 * FOLDER_COST;
+const FIRST_BUDGET: usize = 8 * FOLDER_COST;
+const LEAST_BUDGET: usize = 100 * FOLDER_COST;
 const MOST_BUDGET: usize = 50_000 * FOLDER_COST;
 const CHANGED_BUDGET: usize = 100_000 * FOLDER_COST;
 /// Putting a file back can bring an include or a hooks folder back into play, so a check goes round again.
@@ -87,9 +88,20 @@ impl Known {
         }
     }
 
+    /// A check has to wait for a folder that is being read. So a huge one is begun only once the command has run for
+    /// several times as long as that will take.
+    fn next_leg(&self, reach: &Reach) -> (Rank, Duration) {
+        match (self.finder.next_waiting(Rank::Bulky), self.finder.next_waiting(Rank::Huge)) {
+            (None, Some(huge)) => {
+                (Rank::Huge, Duration::from_micros(reach.stamp(huge).ok().flatten().map_or(0, |it| it.size / 8)))
+            }
+            _ => (Rank::Bulky, Duration::ZERO),
+        }
+    }
+
     /// Whether there is more that is worth a walk.
     fn settle(&mut self) -> bool {
-        let is_done = self.finder.next_waiting(Rank::Bulky).is_none();
+        let is_done = self.finder.next_waiting(Rank::Huge).is_none();
         self.partial.take_if(|_| is_done && !self.finder.has_lost_one);
         !is_done && self.partial.as_ref().is_some_and(|partial| partial.spent < MOST_BUDGET)
     }
@@ -110,8 +122,12 @@ impl Audit {
         let ((give, take), (stop, stopped)) = (mpsc::channel::<Known>(), mpsc::channel());
         let walk = move || {
             let mut known = take.recv().unwrap_or_else(|_| Known::new(&reach, 0));
-            while stopped.try_recv() == Err(TryRecvError::Empty) && known.settle() {
-                known.scout(&reach, Rank::Bulky, FIRST_BUDGET);
+            while known.settle() {
+                let (last, pause) = known.next_leg(&reach);
+                if stopped.recv_timeout(pause) != Err(RecvTimeoutError::Timeout) {
+                    break;
+                }
+                known.scout(&reach, last, FIRST_BUDGET);
             }
             known
         };
@@ -134,7 +150,7 @@ impl Audit {
     pub(crate) fn whole(folders: &[PathBuf], hidden: &[PathBuf], aside: PathBuf, file: &Path) -> Result<Self, Error> {
         let (mut audit, saved) = (Self::new(folders, hidden, aside), stored::load::<Trust>(file)?);
         let mut finder = Finder::new(audit.reach.clone(), i64::MAX);
-        finder.explore(Rank::Bulky, usize::MAX);
+        finder.explore(Rank::Huge, usize::MAX);
         audit.is_behind = saved.is_some();
         audit.known = Some(Known { finder, trust: saved.unwrap_or_default(), partial: None });
         if !audit.is_behind {
@@ -212,7 +228,7 @@ impl Audit {
         }
         known.finder.refresh();
         let Some(spent) = known.partial.as_ref().map(|partial| partial.spent) else {
-            known.finder.explore(Rank::Bulky, usize::MAX);
+            known.finder.explore(Rank::Huge, usize::MAX);
             return;
         };
         known.scout(&self.reach, Rank::Bulky, LEAST_BUDGET.saturating_sub(spent));

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use crate::folder::Folder;
 use crate::stamp::{Stamp, now};
@@ -12,6 +13,8 @@ const MAX_LINKS: usize = 48;
 #[derive(Clone)]
 pub(super) struct Reach {
     pub tops: Vec<PathBuf>,
+    /// None for a volume that is a file.
+    opened: Arc<[Option<Folder>]>,
     /// With the inode, since the workload can move a hidden path's folder and make another in its place.
     hidden: Vec<(PathBuf, u64)>,
 }
@@ -60,7 +63,8 @@ impl Reach {
         let mut tops = folders.to_vec();
         tops.sort();
         tops.dedup_by(|inner, outer| inner.starts_with(outer));
-        let reach = Self { tops, hidden: Vec::new() };
+        let opened = tops.iter().map(|top| Folder::open(top).ok()).collect();
+        let reach = Self { tops, opened, hidden: Vec::new() };
         let hidden = hidden.iter().filter_map(|path| Some((path.clone(), reach.stamp(path).ok()??.inode))).collect();
         Self { hidden, ..reach }
     }
@@ -73,16 +77,12 @@ impl Reach {
         self.hidden.iter().any(|(hidden, _)| path.starts_with(hidden))
     }
 
-    fn open_top<'a>(&self, path: &'a Path) -> io::Result<Option<(Folder, &'a Path)>> {
-        let found = self.tops.iter().find_map(|top| Some((top, path.strip_prefix(top).ok()?)));
-        found.map(|(top, relative)| Ok((Folder::open(top)?, relative))).transpose()
+    fn top_of<'a>(&self, path: &'a Path) -> Option<(&Folder, &'a Path)> {
+        self.tops.iter().zip(&*self.opened).find_map(|(top, opened)| opened.as_ref().zip(path.strip_prefix(top).ok()))
     }
 
     pub(super) fn folder(&self, path: &Path) -> io::Result<Option<Folder>> {
-        match self.open_top(path)? {
-            Some((top, relative)) if !relative.as_os_str().is_empty() => top.folder(relative),
-            top => Ok(top.map(|(top, _)| top)),
-        }
+        self.top_of(path).map_or(Ok(None), |(top, relative)| top.folder(relative))
     }
 
     pub(super) fn parent(&self, path: &Path) -> io::Result<Folder> {
@@ -90,7 +90,7 @@ impl Reach {
     }
 
     pub(super) fn stamp(&self, path: &Path) -> io::Result<Option<Stamp>> {
-        match self.open_top(path)? {
+        match self.top_of(path) {
             Some((top, relative)) if !relative.as_os_str().is_empty() => top.stamp(relative),
             top => top.map(|(top, _)| top.own_stamp()).transpose(),
         }

@@ -321,3 +321,12 @@ fn folders_beyond_the_limits_are_named_once() {
     assert!(audit.check()[0].contains("left out some folders"));
     assert_eq!(audit.check(), [""; 0]);
 }
+
+#[test]
+fn a_huge_folder_is_read_if_the_command_changed_it() {
+    let scene = Scene::new("mkdir data; cd data; seq -f a-rather-long-name-%g 6000 | xargs touch");
+    age();
+    let mut audit = scene.begin();
+    scene.sh(&script("hook data/.git/hooks/pre-commit bad"));
+    assert_eq!(audit.check().len(), 1);
+}
