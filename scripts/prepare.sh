@@ -23,8 +23,37 @@ install_packages() {
     return 1
   fi
   "${elevate[@]}" apt-get update -qq
-  "${elevate[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@"
+  "${elevate[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"
 }
+
+# What scripts/with-engine needs, and the helpers that map subordinate ids.
+need_engine() {
+  need_programs dockerd docker.io docker-registry docker-registry mmdebstrap mmdebstrap newuidmap uidmap
+  # A package of its own since Debian 13.
+  need_programs docker docker-cli
+  if [[ ! -x /bin/busybox ]] || ldd /bin/busybox &>/dev/null; then
+    install_packages "a static /bin/busybox" busybox-static
+  fi
+}
+
+# Takes a tar file and options for mmdebstrap. Unless the file exists, makes it a root filesystem of this machine's
+# release, from this machine's apt sources.
+bootstrap() (
+  local tar=$1 release sources
+  shift
+  mkdir -p "${tar%/*}"
+  exec 9>"$tar.lock"
+  flock 9
+  [[ ! -e $tar ]] || return 0
+  release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+  # shellcheck disable=SC2016
+  sources=$(apt-get indextargets --no-release-info --format 'deb $(REPO_URI) $(RELEASE) $(COMPONENT)' |
+    grep -E " $release(-updates|-security)? main\$" | sort -u)
+  echo "Making $tar, once" >&2
+  # Its own mount namespace, so that an interrupted run leaves nothing mounted.
+  unshare --mount mmdebstrap --quiet --format=tar "$@" "$release" "$tar.part" - <<<"$sources"
+  mv "$tar.part" "$tar"
+)
 
 has_recent_node() {
   node -e 'const [major, minor] = process.versions.node.split("."); process.exit(major * 100 + +minor < 2019 ? 1 : 0)'
