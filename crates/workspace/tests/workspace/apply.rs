@@ -101,6 +101,16 @@ fn hidden_paths_are_never_shown_replaced_or_deleted() {
 }
 
 #[test]
+fn a_link_on_the_host_is_not_followed_to_delete() {
+    both(SETUP, &[], |scene, sandbox| {
+        sandbox.sh("rm gone/deep/e");
+        scene.sh("mv gone ../outside; ln -s ../outside/gone gone");
+        sandbox.apply(&[]).unwrap();
+        assert_eq!(scene.sh("cat ../outside/gone/deep/e"), "gone/deep/e\n");
+    });
+}
+
+#[test]
 fn pipes_set_id_bits_and_endless_folders_stay_behind() {
     both("echo a > a", &[], |scene, sandbox| {
         sandbox.sh("rm a; mkfifo a; echo x > s; chmod 6755 s; truncate -s 9M holes; mkdir -p $(seq -s / 140)");
@@ -211,6 +221,7 @@ fn an_apply_that_is_killed_or_runs_out_of_space_is_finished_by_the_next() {
             }
             output(scene.command("grep").args(["-qx", "[a2]", "a"]));
             assert!(!scene.sh("cat .git/config").contains("pager"));
+            assert!(sandbox.apply(&["something-else"]).is_err() && !scene.tree().contains("draft"));
             sandbox.apply(&[]).unwrap();
             assert_eq!(scene.tree(), expected, "{fault} at {count}");
             assert_eq!(scene.sh("ls ../layer"), "baseline.json\nlayer\nlayer.json\n");

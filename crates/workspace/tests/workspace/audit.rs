@@ -307,7 +307,8 @@ fn with_nowhere_to_put_them_hooks_are_renamed_and_a_flood_is_summed_up() {
 #[test]
 fn a_folder_in_a_hidden_ones_place_is_audited_and_gets_none_of_its_secrets() {
     let scene = Scene::with_repository("git init -q d; git -C d config user.token secret");
-    let mut audit = Audit::begin(std::slice::from_ref(&scene.host), &[scene.host.join("d/.git")], scene.aside.clone());
+    let mut audit =
+        Audit::begin(std::slice::from_ref(&scene.host), &[scene.host.join("d/.git/config")], scene.aside.clone());
     scene.sh("mv d e; git init -q d; echo '[' > d/.git/config");
     assert_eq!(audit.check().len(), 1);
     assert!(!scene.host.join("d/.git/config").exists());
