@@ -3,4 +3,5 @@
 
 mod as_root;
 mod enforced;
+mod systemd;
 mod workload;

@@ -78,8 +78,10 @@ fn an_engine_that_is_silent_forbidden_stopped_or_absent_is_called_that() {
 
 #[test]
 fn a_download_that_is_cut_short_is_an_error() {
-    let (_folder, engine) = answering(format!("{CHUNKED}2\r\nab\r\n"));
-    assert!(std::io::read_to_string(engine.download("x", "/").unwrap()).is_err());
+    for body in ["2\r\nab\r\n", "2\r\na"] {
+        let (_folder, engine) = answering(format!("{CHUNKED}{body}"));
+        assert!(std::io::read_to_string(engine.download("x", "/").unwrap()).is_err());
+    }
 }
 
 #[test]
