@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use serde::{Deserialize, Serialize};
+
 /// Folders that belong to the system or to everyone, and so are never one project or one toolchain.
 const SHARED: &[&str] = &[
     "/dev",
@@ -25,7 +27,8 @@ const SHARED: &[&str] = &[
 const SHARED_IN_HOME: &[&str] =
     &[".aws", ".cache", ".config", ".docker", ".gnupg", ".kube", ".local", ".local/share", ".local/state", ".ssh"];
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "Stored", into = "Stored")]
 pub struct Host {
     /// The home folder, as `HOME` spells it.
     pub home: PathBuf,
@@ -34,6 +37,26 @@ pub struct Host {
     pub(crate) accounts: String,
     /// Canonical. `HOME` and the account's entry may disagree, and both hold secrets.
     homes: Vec<PathBuf>,
+}
+
+/// What a named sandbox keeps, so that it has the same toolchains whoever brings it back.
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    home: PathBuf,
+    path: Vec<PathBuf>,
+    rustup: Option<PathBuf>,
+}
+
+impl From<Stored> for Host {
+    fn from(Stored { home, path, rustup }: Stored) -> Self {
+        Self { rustup, ..Self::new(home, path) }
+    }
+}
+
+impl From<Host> for Stored {
+    fn from(Host { home, path, rustup, .. }: Host) -> Self {
+        Self { home, path, rustup }
+    }
 }
 
 impl Host {

@@ -1,6 +1,7 @@
 //! A sandbox's own certificate authority. Its key lives in this process's memory and nowhere else.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rcgen::{
@@ -14,25 +15,28 @@ use time::{Duration, OffsetDateTime};
 use crate::{Error, Host};
 
 const LIFETIME: Duration = Duration::days(7);
+/// A named sandbox may run for months. Its key ends with its keeper.
+const LONG_LIFETIME: Duration = Duration::days(825);
 const MAX_CACHED: usize = 1024;
 
 pub(crate) struct Authority {
     issuer: Issuer<'static, KeyPair>,
     certificate: String,
-    born: OffsetDateTime,
+    life: Range<OffsetDateTime>,
     issued: Mutex<HashMap<Host, Arc<ServerConfig>>>,
 }
 
 impl Authority {
-    pub(crate) fn new() -> Result<Self, Error> {
-        let born = OffsetDateTime::now_utc();
-        let mut params = params(Vec::new(), "Soundstage sandbox authority", born)?;
+    pub(crate) fn new(lasting: bool) -> Result<Self, Error> {
+        let now = OffsetDateTime::now_utc();
+        let life = now - Duration::hours(1)..now + if lasting { LONG_LIFETIME } else { LIFETIME };
+        let mut params = params(Vec::new(), "Soundstage sandbox authority", &life)?;
         // Python 3.13 rejects an authority without these, though most clients do not.
         params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::CrlSign];
         let key = new_key()?;
         let certificate = params.self_signed(&key)?.pem();
-        Ok(Self { issuer: Issuer::new(params, key), certificate, born, issued: Mutex::default() })
+        Ok(Self { issuer: Issuer::new(params, key), certificate, life, issued: Mutex::default() })
     }
 
     pub(crate) fn certificate(&self) -> &str {
@@ -54,7 +58,7 @@ impl Authority {
     }
 
     fn issue(&self, host: &Host) -> Result<ServerConfig, Error> {
-        let mut params = params(vec![host.to_string()], "Soundstage gateway", self.born)?;
+        let mut params = params(vec![host.to_string()], "Soundstage gateway", &self.life)?;
         params.key_usages = vec![KeyUsagePurpose::DigitalSignature];
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         // Python 3.13 again.
@@ -78,10 +82,10 @@ fn new_key() -> Result<KeyPair, Error> {
     Ok(KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?)
 }
 
-fn params(names: Vec<String>, subject: &str, born: OffsetDateTime) -> Result<CertificateParams, Error> {
+fn params(names: Vec<String>, subject: &str, life: &Range<OffsetDateTime>) -> Result<CertificateParams, Error> {
     let mut params = CertificateParams::new(names)?;
     params.distinguished_name = DistinguishedName::new();
     params.distinguished_name.push(DnType::CommonName, subject);
-    (params.not_before, params.not_after) = (born - Duration::hours(1), born + LIFETIME);
+    (params.not_before, params.not_after) = (life.start, life.end);
     Ok(params)
 }

@@ -44,9 +44,9 @@ pub struct Gateway {
 }
 
 impl Gateway {
-    pub fn new(policy: Policy, clones: Vec<Instance>) -> Result<Self, Error> {
+    pub fn new(policy: Policy, clones: Vec<Instance>, lasting: bool) -> Result<Self, Error> {
         let uploads = Semaphore::new(answer::MAX_UPLOADS);
-        Ok(Self { policy, clones, authority: Authority::new()?, recorder: Recorder::new(), uploads })
+        Ok(Self { policy, clones, authority: Authority::new(lasting)?, recorder: Recorder::new(), uploads })
     }
 
     /// What the sandbox should trust, in PEM: our authority, and the host's own for what passes through.
@@ -57,7 +57,21 @@ impl Gateway {
     }
 
     pub fn trace(&self) -> Trace {
-        self.recorder.trace()
+        self.recorder.trace_since(0)
+    }
+
+    /// Where the trace has got to.
+    pub fn mark(&self) -> usize {
+        self.recorder.mark()
+    }
+
+    pub fn trace_since(&self, mark: usize) -> Trace {
+        self.recorder.trace_since(mark)
+    }
+
+    /// Empties the trace.
+    pub fn forget(&self) {
+        self.recorder.forget();
     }
 
     /// Serves one of the workload's connections to its end.

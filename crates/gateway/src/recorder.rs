@@ -30,9 +30,15 @@ pub(crate) struct Recorder {
 struct Kept {
     trace: Trace,
     bytes: usize,
+    /// How many entries came before those in the trace.
+    forgotten: usize,
 }
 
 impl Kept {
+    fn entry(&mut self, EntryId(number): EntryId) -> Option<&mut Entry> {
+        self.trace.entries.get_mut(number.checked_sub(self.forgotten)?)
+    }
+
     fn has_room_for(&mut self, bytes: usize) -> bool {
         self.bytes = self.bytes.saturating_add(bytes);
         self.trace.truncated = self.bytes > MAX_TRACE_BYTES;
@@ -49,8 +55,20 @@ impl Recorder {
         self.kept.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(crate) fn trace(&self) -> Trace {
-        self.kept().trace.clone()
+    pub(crate) fn mark(&self) -> usize {
+        let kept = self.kept();
+        kept.forgotten + kept.trace.entries.len()
+    }
+
+    pub(crate) fn trace_since(&self, mark: usize) -> Trace {
+        let kept = self.kept();
+        let entries = kept.trace.entries.iter().skip(mark.saturating_sub(kept.forgotten)).cloned().collect();
+        Trace { entries, truncated: kept.trace.truncated }
+    }
+
+    pub(crate) fn forget(&self) {
+        let mut kept = self.kept();
+        *kept = Kept { forgotten: kept.forgotten + kept.trace.entries.len(), ..Kept::default() };
     }
 
     /// An entry to fill in, refused until it says otherwise.
@@ -65,7 +83,7 @@ impl Recorder {
             return None;
         }
         kept.trace.entries.push(entry);
-        Some(EntryId(kept.trace.entries.len() - 1))
+        Some(EntryId(kept.forgotten + kept.trace.entries.len() - 1))
     }
 
     pub(crate) fn connection(
@@ -79,16 +97,16 @@ impl Recorder {
     }
 
     pub(crate) fn conclude(&self, entry: Option<EntryId>, outcome: Outcome, reason: Option<String>) {
-        if let Some(EntryId(index)) = entry {
-            let entry = &mut self.kept().trace.entries[index];
+        let mut kept = self.kept();
+        if let Some(entry) = entry.and_then(|id| kept.entry(id)) {
             (entry.outcome, entry.reason) = (outcome, reason);
         }
     }
 
     /// A refused connection's first request completes its entry, and each later one gets its own.
-    pub(crate) fn add_request(&self, EntryId(index): EntryId, http: Http) {
+    pub(crate) fn add_request(&self, id: EntryId, http: Http) {
         let mut kept = self.kept();
-        let connection = &kept.trace.entries[index];
+        let Some(connection) = kept.entry(id) else { return };
         if connection.http.is_some() {
             let entry = Entry {
                 reason: connection.reason.clone(),
@@ -97,8 +115,10 @@ impl Recorder {
             };
             drop(kept);
             self.add(entry);
-        } else if kept.has_room_for(weight(&http)) {
-            kept.trace.entries[index].http = Some(http);
+        } else if kept.has_room_for(weight(&http))
+            && let Some(connection) = kept.entry(id)
+        {
+            connection.http = Some(http);
         }
     }
 }
@@ -154,6 +174,11 @@ mod tests {
             .count();
         assert!((500..512).contains(&kept), "{kept}");
         assert!(recorder.connection("b.example", 443, Outcome::Passed, None).is_none());
-        assert!(recorder.trace().truncated);
+        assert!(recorder.trace_since(0).truncated);
+
+        recorder.forget();
+        let mark = recorder.mark();
+        recorder.connection("b.example", 443, Outcome::Passed, None);
+        assert_eq!((recorder.trace_since(mark).entries.len(), recorder.trace_since(0).truncated), (1, false));
     }
 }

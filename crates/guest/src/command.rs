@@ -3,6 +3,8 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::io;
+use std::os::fd::OwnedFd;
+use std::path::Path;
 use std::rc::Rc;
 
 use rustix::io::ioctl_fionread;
@@ -13,6 +15,8 @@ use tokio::io::{AsyncRead, split};
 use tokio::sync::{oneshot, watch};
 use tokio::task::spawn_local;
 
+use crate::family::Family;
+use crate::memory;
 use crate::reaper::Reaper;
 use crate::spawn::{Input, Process, program_exists, resize, spawn};
 use crate::stdio::{Fed, drain, feed};
@@ -20,15 +24,23 @@ use crate::stdio::{Fed, drain, feed};
 /// For each command and channel, who waits for the host to open that stream.
 type Awaited = HashMap<(u64, Channel), oneshot::Sender<Stream>>;
 
+/// Those of one link.
 #[derive(Clone)]
 pub(crate) struct Commands {
     reaper: Reaper,
+    sees_cgroup: bool,
+    /// The one that carries the link, if one does.
+    socket: Option<Rc<OwnedFd>>,
     awaited: Rc<RefCell<Awaited>>,
 }
 
 impl Commands {
-    pub(crate) fn new() -> io::Result<Self> {
-        Ok(Self { reaper: Reaper::start()?, awaited: Rc::default() })
+    pub(crate) fn new(sees_cgroup: bool, socket: Option<OwnedFd>) -> io::Result<Self> {
+        Ok(Self { reaper: Reaper::start()?, sees_cgroup, socket: socket.map(Rc::new), awaited: Rc::default() })
+    }
+
+    pub(crate) fn for_another_link(&self, socket: Option<OwnedFd>) -> Self {
+        Self { awaited: Rc::default(), socket: socket.map(Rc::new), ..self.clone() }
     }
 
     pub(crate) fn attach(&self, command: u64, channel: Channel, stream: Stream) {
@@ -39,22 +51,24 @@ impl Commands {
 
     pub(crate) async fn serve(self, mut stream: Stream) -> Result<(), Error> {
         let command: Command = receive(&mut stream).await?;
+        let kills = self.sees_cgroup.then(memory::kills);
         match spawn(&command) {
-            Ok(process) => self.follow(process, stream).await,
+            Ok(process) => self.follow(process, stream, kills).await,
             Err(error) => send(&mut stream, &not_started(&command, &error)).await,
         }
     }
 
-    async fn follow(self, process: Process, stream: Stream) -> Result<(), Error> {
-        let Process { pid, stdin, stdout, stderr, input } = process;
-        let mut exit = self.reaper.watch(pid);
+    async fn follow(self, process: Process, stream: Stream, kills: Option<u64>) -> Result<(), Error> {
+        let Process { child, pid, family, stdin, stdout, stderr, input } = process;
+        let mut exit = self.reaper.watch(child);
+        memory::offer_first(pid);
         let id = stream.id();
 
         let (exited, has_exited) = watch::channel(false);
         for (channel, end) in [(Channel::Stdout, Some(stdout)), (Channel::Stderr, stderr)] {
             let Some(end) = end else { continue };
-            let (stream, has_exited) = (self.expect(id, channel), has_exited.clone());
-            spawn_local(async move { drain(end, stream.await.ok()?, has_exited).await.ok() });
+            let (stream, socket, has_exited) = (self.expect(id, channel), self.socket.clone(), has_exited.clone());
+            spawn_local(async move { drain(end, stream.await.ok()?, socket, has_exited).await.ok() });
         }
         let fed = Rc::new(Fed::default());
         let feeder = spawn_local({
@@ -63,13 +77,14 @@ impl Commands {
         });
 
         let (controls, mut events) = split(stream);
-        send(&mut events, &Event::Started).await?;
-        let mut controlled = std::pin::pin!(obey(controls, pid, &input));
+        // If the host has gone, `obey` finds out.
+        let _ = send(&mut events, &Event::Started).await;
+        let mut controlled = std::pin::pin!(obey(controls, pid, family, &input));
         let code = loop {
             tokio::select! {
                 biased;
                 code = &mut exit => break code.map_err(|_| Error::Closed)?,
-                () = fed.wanted.notified() => send(&mut events, &Event::InputWanted).await?,
+                () = fed.wanted.notified() => drop(send(&mut events, &Event::InputWanted).await),
                 () = &mut controlled => {}
             }
         };
@@ -80,7 +95,9 @@ impl Commands {
             Input::Pipe(pipe) => ioctl_fionread(pipe).unwrap_or(0),
             Input::Terminal(_) => 0,
         };
-        send(&mut events, &Event::Exited { code, input_read: fed.written.get().saturating_sub(unread) }).await
+        let input_read = fed.written.get().saturating_sub(unread);
+        let out_of_memory = kills.is_some_and(|before| memory::kills() > before);
+        send(&mut events, &Event::Exited { code, input_read, out_of_memory }).await
     }
 
     fn expect(&self, command: u64, channel: Channel) -> oneshot::Receiver<Stream> {
@@ -90,28 +107,32 @@ impl Commands {
     }
 }
 
-/// Never returns: a command outlives the stream that started it.
-async fn obey(mut controls: impl AsyncRead + Unpin, pid: Pid, input: &Input) {
+/// Never returns. If the host lets go of the stream, nobody is waiting for the command, and it is killed.
+async fn obey(mut controls: impl AsyncRead + Unpin, pid: Pid, family: Family, input: &Input) {
     while let Ok(control) = receive(&mut controls).await {
         // These fail only when the process has just ended.
         match (control, input) {
-            (Control::Signal(signal), _) => drop(deliver(signal, pid)),
+            (Control::Signal(signal), _) => drop(deliver(signal, pid, family)),
             (Control::Resize(size), Input::Terminal(terminal)) => drop(resize(terminal, size)),
             (Control::Resize(_), Input::Pipe(_)) => {}
         }
     }
+    let _ = deliver(Signal::Kill, pid, family);
     std::future::pending().await
 }
 
 /// What a terminal sends goes to the whole process group, as it would there. The rest goes to the process alone.
-fn deliver(signal: Signal, pid: Pid) -> io::Result<()> {
+fn deliver(signal: Signal, pid: Pid, family: Family) -> io::Result<()> {
     Ok(match signal {
         Signal::Hangup => kill_process_group(pid, Number::HUP),
         Signal::Interrupt => kill_process_group(pid, Number::INT),
         Signal::Quit => kill_process_group(pid, Number::QUIT),
         Signal::Stop => kill_process_group(pid, Number::STOP),
         Signal::Continue => kill_process_group(pid, Number::CONT),
-        Signal::Kill => kill_process_group(pid, Number::KILL),
+        Signal::Kill => {
+            family.kill();
+            kill_process_group(pid, Number::KILL)
+        }
         Signal::Terminate => kill_process(pid, Number::TERM),
         Signal::Alarm => kill_process(pid, Number::ALARM),
         Signal::User1 => kill_process(pid, Number::USR1),
@@ -120,12 +141,24 @@ fn deliver(signal: Signal, pid: Pid) -> io::Result<()> {
 }
 
 fn not_started(command: &Command, error: &io::Error) -> Event {
+    let is_bare = command.argv.first().is_some_and(|program| !program.as_encoded_bytes().contains(&b'/'));
     match error.kind() {
+        _ if !Path::new(&command.directory).is_dir() => Event::NotStarted {
+            code: 126,
+            reason: format!("the sandbox has no folder {}", command.directory.display()),
+        },
+        io::ErrorKind::WouldBlock => {
+            Event::NotStarted { code: 126, reason: "the sandbox has reached its limit on processes".into() }
+        }
         io::ErrorKind::NotFound if program_exists(command) => Event::NotStarted {
             code: 127,
             reason: "its interpreter is not in the sandbox; check its `#!` line, and that it has Unix line ends".into(),
         },
         io::ErrorKind::NotFound => Event::NotStarted { code: 127, reason: "not found in the sandbox".into() },
+        // A folder on PATH that cannot be searched gives this too.
+        io::ErrorKind::PermissionDenied if is_bare && !program_exists(command) => {
+            Event::NotStarted { code: 127, reason: "not found in the sandbox".into() }
+        }
         _ => Event::NotStarted { code: 126, reason: error.to_string() },
     }
 }

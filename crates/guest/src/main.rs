@@ -1,59 +1,71 @@
 //! PID 1 inside a sandbox. It holds no secret and makes no decision: it runs commands for the host and carries the
-//! workload's connections out. Its stdin is the stream to the host, and when that ends, so does the sandbox.
+//! workload's connections out. When its stream to the host ends, so does the sandbox.
 //!
 //! It is linked statically and must run in any image, so it never calls `getaddrinfo` or `getpwnam`: glibc would load
 //! the image's own modules for them, and crash.
 
+mod bulk;
 mod command;
+mod family;
+mod memory;
 mod network;
-mod privileges;
 mod reaper;
+mod serve;
+mod session;
+mod setup;
 mod spawn;
 mod stdio;
+mod tools;
 
 use std::error::Error;
-use std::io;
-use std::os::fd::AsFd;
+use std::io::{self, Write};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitCode};
 
-use soundstage_wire::message::{Ready, send};
-use soundstage_wire::{Link, Open, Side};
-use tokio::net::UnixStream;
-use tokio::task::{LocalSet, spawn_local};
+use soundstage_guest::{AWAIT_IDS, CONNECT, PIPES, processes};
+use soundstage_wire::tool;
+use tokio::net::unix::pipe::{Receiver, Sender};
+use tokio::task::LocalSet;
 
-use crate::command::Commands;
-
-fn main() -> Result<(), Box<dyn Error>> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    LocalSet::new().block_on(&runtime, serve())
-}
-
-async fn serve() -> Result<(), Box<dyn Error>> {
-    let socket = std::os::unix::net::UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    socket.set_nonblocking(true)?;
-    let (reader, writer) = UnixStream::from_std(socket)?.into_split();
-    let (link, mut incoming) = soundstage_wire::connect(reader, writer, Side::Guest).await?;
-
-    let Some((Open::Setup { network }, mut setup)) = incoming.recv().await else { return Ok(()) };
-    let ready = prepare(&link, network).unwrap_or_else(|error| Ready::Failed(error.to_string()));
-    send(&mut setup, &ready).await?;
-
-    let commands = Commands::new()?;
-    while let Some((open, stream)) = incoming.recv().await {
-        match open {
-            _ if matches!(ready, Ready::Failed(_)) => {}
-            Open::Command => drop(spawn_local(commands.clone().serve(stream))),
-            Open::Stdio { command, channel } => commands.attach(command, channel, stream),
-            Open::Setup { .. } | Open::Connection { .. } => {}
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let result = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        [session::FLAG] => return session::lead().into(),
+        [AWAIT_IDS, ..] => {
+            let _ = io::copy(&mut io::stdin(), &mut io::sink());
+            Err(Command::new(tool::GUEST).args(&arguments[1..]).exec().into())
         }
-    }
-    Ok(())
+        [tool::FLAG, tool] => {
+            serde_json::from_str(tool).map_err(io::Error::from).and_then(tools::run).map_err(Into::into)
+        }
+        ref transport => be_the_guest(transport),
+    };
+    result.map(|()| ExitCode::SUCCESS).unwrap_or_else(|error| {
+        let _ = writeln!(io::stderr(), "{error}");
+        ExitCode::FAILURE
+    })
 }
 
-fn prepare(link: &Link, network: bool) -> io::Result<Ready> {
-    network::raise_loopback().map_err(failed_to("bring up the loopback interface"))?;
-    let ready = if network { network::catch_connections(link)? } else { Ready::Yes };
-    privileges::give_up().map_err(failed_to("give up its privileges"))?;
-    Ok(ready)
+/// By default, stdin is the stream and stdout is the door.
+fn be_the_guest(transport: &[&str]) -> Result<(), Box<dyn Error>> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let served = LocalSet::new().block_on(&runtime, async {
+        let (stdin, stdout) = (io::stdin().as_fd().try_clone_to_owned()?, io::stdout().as_fd().try_clone_to_owned()?);
+        let (stream, door): (OwnedFd, OwnedFd) = match transport {
+            [PIPES] => return serve::host(Receiver::from_owned_fd(stdin)?, Sender::from_owned_fd(stdout)?, None).await,
+            [CONNECT, path] => (UnixStream::connect(path)?.into(), UnixStream::connect(path)?.into()),
+            _ => (stdin, stdout),
+        };
+        let (reader, writer) = serve::socket(stream.try_clone()?)?.into_split();
+        serve::host(reader, writer, Some((stream, serve::socket(door)?))).await
+    });
+    // Where the guest is not PID 1, the kernel does not do this.
+    if let Some(id) = processes::own_id().filter(|_| !rustix::process::getpid().is_init()) {
+        processes::kill_all(|| processes::below(id));
+    }
+    served
 }
 
 fn failed_to(step: &'static str) -> impl Fn(io::Error) -> io::Error {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::io;
 use std::rc::Rc;
 
-use rustix::process::{Pid, WaitOptions, wait};
+use rustix::process::{Pid, WaitOptions, WaitStatus, wait};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::oneshot;
 use tokio::task::spawn_local;
@@ -39,10 +39,15 @@ impl Reaper {
     fn collect(&self) {
         while let Ok(Some((pid, status))) = wait(WaitOptions::NOHANG) {
             // A process that made us its tracer also reports its stops.
-            let Some(code) = status.exit_status().or(status.terminating_signal().map(|n| 128 + n)) else { continue };
+            let Some(code) = exit_code(status) else { continue };
             if let Some(watcher) = self.watched.borrow_mut().remove(&pid) {
-                let _ = watcher.send(code as u8);
+                let _ = watcher.send(code);
             }
         }
     }
+}
+
+/// None if the process has only stopped.
+pub(crate) fn exit_code(status: WaitStatus) -> Option<u8> {
+    status.exit_status().or(status.terminating_signal().map(|n| 128 + n)).map(|code| code as u8)
 }

@@ -1,17 +1,107 @@
-//! The guest starts with the capabilities to set up the network. No command may inherit them.
+//! What the guest does with the capabilities that it starts with. It gives them up before any command starts.
 
-use std::io;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, lchown};
+use std::path::Path;
 
-use rustix::process::{DumpableBehavior, set_dumpable_behavior};
-use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new_privs};
+use rustix::fs::{Gid, Uid};
+use rustix::io::Errno;
+use rustix::process::{DumpableBehavior, getpid, set_child_subreaper, set_dumpable_behavior};
+use rustix::thread::{
+    CapabilitySet, CapabilitySets, capabilities, remove_capability_from_bounding_set, set_capabilities,
+    set_no_new_privs, set_thread_groups, set_thread_res_gid, set_thread_res_uid,
+};
+use soundstage_wire::Link;
+use soundstage_wire::message::{Ready, Rights, Setup, User};
 
-/// Must run on the guest's only thread, before any command starts.
-pub(crate) fn give_up() -> io::Result<()> {
-    let none = CapabilitySet::empty();
-    // The ambient set empties with these.
-    set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?;
+use crate::{failed_to, network};
+
+/// Must run on the guest's only thread.
+pub(crate) fn prepare(link: &Link, setup: &Setup) -> io::Result<Ready> {
+    if setup.rights == Rights::Unconfined {
+        set_child_subreaper(Some(getpid()))?;
+        return Ok(Ready::Yes);
+    }
+    if let Some(link) =
+        setup.unlinked.iter().flat_map(|path| Path::new(path).ancestors()).find(|path| path.is_symlink())
+    {
+        return Err(io::Error::other(format!(
+            "{} is a link, on the way to a mount that has hidden files",
+            link.display()
+        )));
+    }
+    network::raise_loopback().map_err(failed_to("bring up the loopback interface"))?;
+    let ready = if setup.network { network::catch_connections(link)? } else { Ready::Yes };
+    // The workload may have put anything at these paths, and that must not keep its sandbox from starting.
+    for (path, text) in &setup.files {
+        let _ = write(path, text);
+    }
+    if let Some(user) = &setup.user {
+        let _ = welcome(user);
+        become_user(user).map_err(failed_to("change user"))?;
+    }
+    give_up(setup.rights).map_err(failed_to("give up its privileges"))?;
+    Ok(ready)
+}
+
+/// A link in an image could lead into a folder of the host's.
+fn check_is_in_the_root(path: &Path) -> io::Result<()> {
+    let nearest = path.ancestors().find_map(|path| path.metadata().ok()).ok_or(Errno::NOENT)?;
+    if nearest.dev() == fs::metadata("/")?.dev() { Ok(()) } else { Err(Errno::XDEV.into()) }
+}
+
+fn write(path: &Path, text: &str) -> io::Result<()> {
+    let folder = path.parent().ok_or(Errno::ISDIR)?;
+    check_is_in_the_root(folder)?;
+    fs::create_dir_all(folder)?;
+    let _ = fs::remove_file(path);
+    File::create_new(path)?.write_all(text.as_bytes())?;
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o644))
+}
+
+/// An image knows nothing of the host's user.
+fn welcome(User { uid, gid, name, home }: &User) -> io::Result<()> {
+    let Some(home) = home else { return Ok(()) };
+    check_is_in_the_root(home)?;
+    fs::create_dir_all(home)?;
+    lchown(home, Some(*uid), Some(*gid))?;
+    let entries = [
+        ("/etc/passwd", uid, format!("{name}:x:{uid}:{gid}::{}:/bin/sh\n", home.display())),
+        ("/etc/group", gid, format!("{name}:x:{gid}:\n")),
+    ];
+    for (path, id, entry) in entries {
+        let is_file = Path::new(path).metadata().is_ok_and(|found| found.is_file());
+        let listed = if is_file { fs::read_to_string(path)? } else { String::new() };
+        if !listed.lines().any(|line| line.split(':').nth(2) == Some(&id.to_string())) {
+            write(Path::new(path), &(listed.lines().map(|line| format!("{line}\n")).collect::<String>() + &entry))?;
+        }
+    }
+    Ok(())
+}
+
+fn become_user(user: &User) -> io::Result<()> {
+    for bit in 0..u64::BITS {
+        match remove_capability_from_bounding_set(CapabilitySet::from_bits_retain(1 << bit)) {
+            // Past the last one that this kernel has.
+            Err(Errno::INVAL) => break,
+            result => result?,
+        }
+    }
+    let (uid, gid) = (Uid::from_raw(user.uid), Gid::from_raw(user.gid));
+    set_thread_groups(&[])?;
+    set_thread_res_gid(gid, gid, gid)?;
+    Ok(set_thread_res_uid(uid, uid, uid)?)
+}
+
+fn give_up(rights: Rights) -> io::Result<()> {
+    let kept = match rights {
+        Rights::OverOwnUsers => capabilities(None)?.permitted - CapabilitySet::NET_ADMIN,
+        Rights::None | Rights::Unconfined => CapabilitySet::empty(),
+    };
+    // The ambient set empties with the inheritable one.
+    set_capabilities(None, CapabilitySets { effective: kept, permitted: kept, inheritable: CapabilitySet::empty() })?;
     set_no_new_privs(true)?;
     // The workload has our user id. This keeps it from tracing us, and from taking the stream out of /proc/1/fd.
-    set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
-    Ok(())
+    Ok(set_dumpable_behavior(DumpableBehavior::NotDumpable)?)
 }

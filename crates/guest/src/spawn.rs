@@ -1,24 +1,39 @@
 //! Starts a command's process, on pipes or on a terminal.
 
 use std::io;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 use rustix::fs::{OFlags, fcntl_setfl};
 use rustix::pipe::{PipeFlags, fcntl_setpipe_size, pipe_with};
-use rustix::process::{Pid, ioctl_tiocsctty, setsid};
+use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit, setsid};
 use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 use rustix::termios::{InputModes, OptionalActions, Winsize, tcgetattr, tcsetattr, tcsetwinsize};
 use soundstage_wire::message::{Command, INPUT_SAMPLE, Size};
 use tokio::io::unix::AsyncFd;
 
+use crate::family::Family;
+use crate::session;
+
+/// The limit on open files that the guest started with. It takes more for itself, but a program that uses `select`
+/// breaks with more.
+static USUAL_FILES: LazyLock<Rlimit> = LazyLock::new(|| {
+    let usual = getrlimit(Resource::Nofile);
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: usual.maximum, ..usual });
+    usual
+});
+
 /// The guest's end of a pipe or a terminal.
 pub(crate) type End = Rc<AsyncFd<OwnedFd>>;
 
 pub(crate) struct Process {
+    /// Our child. On a terminal, that is the leader of the command's session.
+    pub(crate) child: Pid,
     pub(crate) pid: Pid,
+    pub(crate) family: Family,
     pub(crate) stdin: End,
     pub(crate) stdout: End,
     pub(crate) stderr: Option<End>,
@@ -55,10 +70,16 @@ pub(crate) fn spawn(command: &Command) -> io::Result<Process> {
         (Some(end(ours)?), theirs)
     };
     process.stdin(their_stdin).stdout(their_stdout).stderr(their_stderr);
-    lead_a_session(&mut process, command.terminal.is_some());
+    let (reports, report) = command.terminal.map(|_| pipe_with(PipeFlags::CLOEXEC)).transpose()?.unzip();
+    let family = Family::new();
+    start_a_session(&mut process, family, report);
 
-    let child = process.spawn()?;
-    Ok(Process { pid: Pid::from_child(&child), stdin, stdout, stderr, input })
+    let child = Pid::from_child(&process.spawn()?);
+    drop(process);
+    let mut id = [0; 4];
+    reports.map(|reports| rustix::io::read(reports, &mut id)).transpose()?;
+    let pid = Pid::from_raw(i32::from_ne_bytes(id)).unwrap_or(child);
+    Ok(Process { child, pid, family, stdin, stdout, stderr, input })
 }
 
 /// The kernel gives one error for a missing program and for its missing interpreter.
@@ -73,15 +94,15 @@ pub(crate) fn program_exists(command: &Command) -> bool {
 }
 
 #[allow(unsafe_code)]
-fn lead_a_session(process: &mut std::process::Command, on_terminal: bool) {
+fn start_a_session(process: &mut std::process::Command, family: Family, report: Option<OwnedFd>) {
+    let files = *USUAL_FILES;
     let enter = move || {
         setsid()?;
-        if on_terminal {
-            ioctl_tiocsctty(rustix::stdio::stdin())?;
-        }
-        Ok(())
+        family.join()?;
+        setrlimit(Resource::Nofile, files)?;
+        report.as_ref().map_or(Ok(()), |report| session::split(report.as_fd()))
     };
-    // SAFETY: the closure runs between fork and exec, and makes only system calls: it takes no lock and allocates nothing.
+    // SAFETY: the closure runs between fork and exec. The guest has one thread, so no lock is held there.
     unsafe { process.pre_exec(enter) };
 }
 

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::io;
 use std::os::fd::OwnedFd;
+use std::rc::Rc;
 use std::time::Duration;
 
 use rustix::buffer::spare_capacity;
@@ -14,6 +15,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt, Interest};
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, timeout_at};
 
+use crate::bulk::Bulk;
 use crate::spawn::End;
 
 const CHUNK: usize = 64 * 1024;
@@ -59,32 +61,52 @@ fn emptied(pipe: &OwnedFd) -> io::Result<()> {
 /// Copies the command's output to the host. If the host hangs up, so do we, and the command gets its SIGPIPE.
 ///
 /// The output ends soon after the command does, even if the pipe is still open, as `sleep 99 &` keeps it.
-pub(crate) async fn drain(from: End, mut to: Stream, mut exited: watch::Receiver<bool>) -> io::Result<()> {
-    let mut buffer = Vec::with_capacity(CHUNK);
+pub(crate) async fn drain(
+    from: End,
+    mut to: Stream,
+    socket: Option<Rc<OwnedFd>>,
+    mut exited: watch::Receiver<bool>,
+) -> io::Result<()> {
+    let (mut buffer, mut bulk, mut is_enlarged) = (Vec::with_capacity(CHUNK), None::<Bulk>, false);
     loop {
+        while let Some(bulk) = &bulk
+            && !*exited.borrow()
+            && bulk.send(&mut to).await?
+        {}
         tokio::select! {
             biased;
             _ = exited.wait_for(|exited| *exited) => break,
             more = next_chunk(&from, &mut buffer) => if !more { break },
         }
         to.write_all(&buffer).await?;
+        // Only for bulk output: all of a user's pipes share one budget. Past that this fails, and output is slower.
+        if buffer.len() == CHUNK && !std::mem::replace(&mut is_enlarged, true) {
+            let _ = fcntl_setpipe_size(&from, LARGEST_PIPE);
+            bulk = socket.as_ref().and_then(|socket| Bulk::new(&from, socket).ok());
+        }
     }
-
-    let mut left = LARGEST_PIPE;
-    while left > 0 && read(from.get_ref(), &mut buffer).is_ok_and(|length| length > 0) {
-        left = left.saturating_sub(buffer.len());
-        to.write_all(&buffer).await?;
-    }
-    let deadline = Instant::now() + LINGER;
-    while Instant::now() < deadline && timeout_at(deadline, next_chunk(&from, &mut buffer)).await == Ok(true) {
-        to.write_all(&buffer).await?;
-    }
-    to.shutdown().await?;
-    drop(to);
+    drop((bulk, socket));
+    let _ = finish(&from, to, &mut buffer).await;
 
     // Whatever the command left running must not die of SIGPIPE.
+    if is_enlarged {
+        let _ = fcntl_setpipe_size(&from, CHUNK);
+    }
     while next_chunk(&from, &mut buffer).await {}
     Ok(())
+}
+
+async fn finish(from: &End, mut to: Stream, buffer: &mut Vec<u8>) -> io::Result<()> {
+    let mut left = LARGEST_PIPE;
+    while left > 0 && read(from.get_ref(), buffer).is_ok_and(|length| length > 0) {
+        left = left.saturating_sub(buffer.len());
+        to.write_all(buffer).await?;
+    }
+    let deadline = Instant::now() + LINGER;
+    while Instant::now() < deadline && timeout_at(deadline, next_chunk(from, buffer)).await == Ok(true) {
+        to.write_all(buffer).await?;
+    }
+    to.shutdown().await
 }
 
 /// False at the end. A terminal reports its end as an error.

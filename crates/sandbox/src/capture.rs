@@ -19,6 +19,8 @@ pub struct Captured {
     pub stdout: Kept,
     /// Its end, if it was long: that is where the reason for a crash is.
     pub stderr: Kept,
+    /// The guest saw the kernel kill a process for lack of memory.
+    pub out_of_memory: bool,
 }
 
 #[derive(Default)]
@@ -37,7 +39,7 @@ impl Sandbox {
         if code.is_none() {
             controls.send(Control::Signal(Signal::Kill)).await;
         }
-        Ok(Captured { code, stdout: head, stderr: tail })
+        Ok(Captured { code, stdout: head, stderr: tail, out_of_memory: events.out_of_memory })
     }
 }
 
@@ -49,7 +51,7 @@ impl Kept {
         }
     }
 
-    async fn keep_tail(&mut self, stream: Option<Stream>) {
+    pub(crate) async fn keep_tail(&mut self, stream: Option<Stream>) {
         let Some(mut stream) = stream else { return };
         while self.read_more(&mut stream).await {
             self.truncated |= self.bytes.len() > MAX_STDERR;

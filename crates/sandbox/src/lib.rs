@@ -1,65 +1,51 @@
 //! The sandbox handle that every front end uses. It joins a backend's guest to a gateway.
+//!
+//! [`Settings`] are what the user says, and [`Options`] what that comes to. [`Sandbox::start`] makes a sandbox that ends
+//! with its handle, and [`Named`] one that lasts.
 
+mod backend;
 mod capture;
+mod disk;
 mod environment;
+mod error;
+mod files;
+mod named;
 mod options;
+mod passing;
+mod ports;
 mod process;
+mod running;
 mod sandbox;
+mod settings;
+mod state;
 
-use std::io;
-use std::path::PathBuf;
+use std::time::Duration;
 
-pub use soundstage_backend::layer::{Change, Changes, Content, Status};
+pub use soundstage_backend::native::{apparmor_profile, has_several_users};
 pub use soundstage_gateway::Policy;
+pub use soundstage_image::Progress;
 pub use soundstage_wire::Stream;
 pub use soundstage_wire::message::{Control, Event, INPUT_SAMPLE, Signal, Size};
+pub use soundstage_wire::tool::{Entry, Kind, Match};
+pub use soundstage_workspace::{Change, Changes, Content, Diff, Status};
 
 pub use self::capture::{Captured, Kept};
-pub use self::options::{Options, Workspace};
+pub use self::error::Error;
+pub use self::files::{MAX_READ, Matches};
+pub use self::named::{KEEPER_COMMAND, Listed, Named, keep, list, user_of_image};
+pub use self::options::Options;
 pub use self::process::{Command, Controls, Events, Process};
-pub use self::sandbox::{Sandbox, Stopped};
+pub use self::sandbox::{Review, Sandbox, Stopped};
+pub use self::settings::values::{Name, Port, duration, show_size};
+pub use self::settings::{Choice, Net, Origin, PROJECT_FILE, Services, Settings};
+pub use self::state::State;
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Backend(#[from] soundstage_backend::Error),
-    #[error(transparent)]
-    Gateway(#[from] soundstage_gateway::Error),
-    #[error("cannot use {} as the workspace: {source}", path.display())]
-    Workspace { path: PathBuf, source: io::Error },
-    #[error("cannot use {} as the workspace: it holds the home folder, its settings, or part of the system", .0.display())]
-    WorkspaceTooWide(PathBuf),
-    #[error("cannot keep files in {}: {source}", path.display())]
-    State { path: PathBuf, source: io::Error },
-    #[error("the {0} clone is named twice; a sandbox has one of each")]
-    ClonedTwice(&'static str),
-    #[error("clones cannot be reached with `--net none`; `--net closed` allows them and nothing else")]
-    ClonesWithoutNetwork,
-    #[error("the sandbox did not start: {0}")]
-    Setup(String),
-    #[error("lost the sandbox: {0}")]
-    Lost(#[from] soundstage_wire::Error),
-    /// `code` is what a shell would exit with.
-    #[error("{program}: {reason}")]
-    NotStarted { program: String, code: u8, reason: String },
-}
+/// The most runs of one scenario.
+pub const MAX_RUNS: u32 = 10_000;
+/// How long the guest may take to get ready, or to start a command.
+const GUEST_DEADLINE: Duration = Duration::from_secs(30);
 
-impl Error {
-    /// What the user can do about it.
-    pub fn hint(&self) -> Option<&str> {
-        match self {
-            Self::Backend(error) => error.hint(),
-            Self::State { .. } => Some("set SOUNDSTAGE_HOME to a folder that you can write to"),
-            Self::WorkspaceTooWide(_) => Some("name a project's folder with --workspace"),
-            Self::NotStarted { code: 127, .. } => Some(
-                "a sandbox sees the system folders, the toolchains on your PATH and the workspace, and nothing else",
-            ),
-            _ => None,
-        }
-    }
-}
-
-/// Text from the guest, made safe to print.
+/// Text from outside, made safe to print.
 fn printable(text: &str) -> String {
     text.chars().map(|char| if char.is_control() { char::REPLACEMENT_CHARACTER } else { char }).collect()
 }

@@ -1,98 +1,230 @@
-//! What a caller can ask of a sandbox.
+//! What a sandbox is to be, with every gap filled. A named sandbox stores this.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::{env, io};
+use std::time::Duration;
 
-use soundstage_backend::{EMPTY_WORKSPACE, Host};
+use serde::{Deserialize, Serialize};
+use soundstage_backend::{EMPTY_WORKSPACE, Host, Limit, Limits, Mount};
 use soundstage_gateway::Policy;
+use soundstage_image::Source;
 use soundstage_kit::Blueprint;
 
-use crate::Error;
+use crate::backend::Backend;
+use crate::settings::{CPUS, MEMORY, PIDS};
+use crate::{Choice, Error, Net, Port, Settings, State};
 
-#[derive(Clone, Debug)]
+/// Those of OpenHands' agent server, its editor and its two workers.
+const FIXED_PORTS: [u16; 4] = [8000, 8001, 8011, 8012];
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Options {
-    pub host: Host,
-    pub workspace: Workspace,
+    pub(crate) host: Host,
+    #[serde(skip)]
+    pub(crate) choice: Choice,
+    /// None until [`Options::prepare`] has chosen.
+    pub(crate) backend: Option<Backend>,
+    pub(crate) image: Option<Source>,
+    pub(crate) dockerfile: Option<PathBuf>,
+    /// With none, the sandbox works in `/workspace`, which is a volume or empty.
+    pub(crate) workspace: Option<Mount>,
     /// Writes to the workspace go to a private layer.
     pub copy_on_write: bool,
+    pub(crate) volumes: Vec<Mount>,
     /// Host paths to keep out of sight. Those that do not exist are passed over.
     pub hidden: Vec<PathBuf>,
+    /// Our state and config.
+    pub(crate) own_paths: Vec<PathBuf>,
     /// These win over the variables that a sandbox sets by itself.
     pub env: Vec<(OsString, OsString)>,
+    #[serde(skip)]
     pub clones: Vec<Blueprint>,
     /// With none, there is no gateway.
+    #[serde(skip)]
     pub network: Option<Policy>,
-}
-
-/// The host folder that a sandbox works in, checked and canonical.
-#[derive(Clone, Debug)]
-pub struct Workspace {
-    folder: Option<PathBuf>,
-    /// The current folder, if it was passed over.
-    passed_over: Option<PathBuf>,
+    pub(crate) ports: Vec<Port>,
+    pub(crate) limits: Limits,
+    pub(crate) disk: Option<u64>,
+    pub(crate) idle_timeout: Option<Duration>,
+    #[serde(skip)]
+    pub(crate) state: State,
+    #[serde(skip)]
+    pub(crate) notices: Vec<String>,
 }
 
 impl Options {
-    /// An open network and no clones, working in `workspace` or else the current folder.
-    pub fn new(workspace: Option<&Path>) -> Result<Self, Error> {
+    /// Finds what contradicts itself. It makes nothing.
+    pub fn new(settings: &Settings, state: State) -> Result<Self, Error> {
         let host = Host::current();
-        let workspace = Workspace::choose(&host, workspace)?;
-        let network = Some(Policy::Open);
-        Ok(Self {
+        let mut notices = Vec::new();
+        let (workspace, volumes) = mounts(settings, &host, &mut notices)?;
+        let options = Self {
             host,
+            choice: settings.backend.unwrap_or_default(),
+            backend: None,
+            image: settings.image.clone(),
+            dockerfile: settings.dockerfile.clone(),
             workspace,
-            copy_on_write: false,
+            copy_on_write: settings.cow.unwrap_or(false),
+            volumes,
             hidden: Vec::new(),
-            env: Vec::new(),
-            clones: Vec::new(),
-            network,
-        })
+            own_paths: state.own_paths(),
+            env: settings.env.clone(),
+            clones: settings.clones.clone().unwrap_or_default(),
+            network: settings.net.unwrap_or_default().policy(),
+            ports: ports(settings),
+            limits: Limits {
+                memory: limit(settings.memory, MEMORY),
+                cpus: limit(settings.cpus, CPUS),
+                pids: limit(settings.pids, PIDS),
+            },
+            disk: settings.disk.flatten(),
+            idle_timeout: settings.idle_timeout.flatten(),
+            state,
+            notices,
+        };
+        options.validate().map(|()| options)
+    }
+
+    /// The host folder that the sandbox works in.
+    pub fn workspace(&self) -> Option<&Path> {
+        self.workspace.as_ref().map(|workspace| workspace.host.as_path())
+    }
+
+    pub(crate) fn directory(&self) -> &Path {
+        self.workspace.as_ref().map_or(Path::new(EMPTY_WORKSPACE), |workspace| &workspace.guest)
+    }
+
+    pub(crate) fn mounts(&self) -> impl Iterator<Item = &Mount> {
+        self.workspace.iter().chain(&self.volumes)
+    }
+
+    /// The host paths that the workload's writes reach.
+    pub(crate) fn writable(&self) -> Vec<PathBuf> {
+        let shared = self.workspace.iter().filter(|_| !self.is_layered()).chain(&self.volumes);
+        shared.filter(|mount| mount.writable).map(|mount| mount.host.clone()).collect()
+    }
+
+    /// Whether the workspace is a layer. A remote engine can have it no other way.
+    pub(crate) fn is_layered(&self) -> bool {
+        self.copy_on_write || self.docker().is_some_and(|docker| !docker.is_local)
     }
 
     /// Finds options that contradict each other.
     pub fn validate(&self) -> Result<(), Error> {
-        let names: Vec<_> = self.clones.iter().map(|clone| clone.service().name()).collect();
-        if let Some((_, name)) = names.iter().enumerate().find(|(index, name)| names[..*index].contains(name)) {
-            return Err(Error::ClonedTwice(name));
+        let refuse = |problem: String| Err(Error::Invalid(problem));
+        if let Some(name) = twice(self.clones.iter().map(|clone| clone.service().name())) {
+            return refuse(format!("the {name} clone is named twice; a sandbox has one of each"));
         }
-        if self.network.is_none() && !names.is_empty() { Err(Error::ClonesWithoutNetwork) } else { Ok(()) }
-    }
-
-    /// Where Soundstage keeps its own files.
-    pub(crate) fn state_folder(&self) -> PathBuf {
-        let variable = |name| {
-            env::var_os(name).filter(|value| !value.is_empty()).and_then(|value| std::path::absolute(value).ok())
-        };
-        variable("SOUNDSTAGE_HOME").unwrap_or_else(|| {
-            variable("XDG_STATE_HOME").unwrap_or_else(|| self.host.home.join(".local/state")).join("soundstage")
-        })
+        if self.network.is_none() && !self.clones.is_empty() {
+            return Err(Error::ClonesWithoutNetwork);
+        }
+        if let Some(path) = twice(self.mounts().map(|mount| &mount.guest)) {
+            return refuse(format!("two things are mounted at {}", path.display()));
+        }
+        if let Some(mount) = self.mounts().find(|mount| self.state.holds(&mount.host)) {
+            return refuse(format!("cannot mount {}: Soundstage keeps its own files there", mount.host.display()));
+        }
+        if let Some(port) = twice(self.ports.iter().map(|port| port.host).filter(|port| *port != 0)) {
+            return refuse(format!("the host's port {port} is published twice"));
+        }
+        if self.dockerfile.is_some() && self.image.is_some() {
+            return refuse("give either --image or --dockerfile".into());
+        }
+        if self.dockerfile.is_some() && self.choice == Choice::Native {
+            return refuse("--dockerfile needs the `docker` backend; `native` takes a built image with --image".into());
+        }
+        let needs_isolation = [
+            ("an image", self.image.is_some() || self.dockerfile.is_some()),
+            ("a mount", !self.volumes.is_empty() || self.mounts().any(|mount| mount.host != mount.guest)),
+            ("a clone", !self.clones.is_empty()),
+            ("a network that is not open", self.network != Some(Policy::Open)),
+        ];
+        match needs_isolation.iter().find(|(_, is_wanted)| *is_wanted && self.choice == Choice::Local) {
+            Some((what, _)) => refuse(format!("the `local` backend isolates nothing, so it cannot have {what}")),
+            None => Ok(()),
+        }
     }
 }
 
-impl Workspace {
-    fn choose(host: &Host, named: Option<&Path>) -> Result<Self, Error> {
-        let path = named.unwrap_or(Path::new("."));
-        let is_folder = |path: PathBuf| if path.is_dir() { Ok(path) } else { Err(io::ErrorKind::NotADirectory.into()) };
-        let folder =
-            path.canonicalize().and_then(is_folder).map_err(|source| Error::Workspace { path: path.into(), source })?;
-        match (host.is_too_wide(&folder), named) {
-            (false, _) => Ok(Self { folder: Some(folder), passed_over: None }),
-            (true, None) => Ok(Self { folder: None, passed_over: Some(folder) }),
-            (true, Some(_)) => Err(Error::WorkspaceTooWide(folder)),
+impl Net {
+    pub(crate) fn policy(self) -> Option<Policy> {
+        match self {
+            Self::Open => Some(Policy::Open),
+            Self::Closed => Some(Policy::Closed(Vec::new())),
+            Self::None => None,
         }
     }
+}
 
-    /// With none, the sandbox works in an empty folder of its own.
-    pub fn folder(&self) -> Option<&Path> {
-        self.folder.as_deref()
-    }
+fn limit<T>(setting: Option<Option<T>>, default: T) -> Option<Limit<T>> {
+    let asked = setting.is_some();
+    setting.unwrap_or(Some(default)).map(|value| Limit { value, asked })
+}
 
-    pub(crate) fn notice(&self) -> Option<String> {
-        let folder = self.passed_over.as_ref()?.display();
-        Some(format!(
-            "{folder} holds too much to show to a sandbox, so it works in an empty {EMPTY_WORKSPACE}. Start from a \
-             project's folder, or name one with --workspace"
-        ))
+pub(crate) fn ports(settings: &Settings) -> Vec<Port> {
+    let fixed = FIXED_PORTS.iter().filter(|_| settings.fixed_ports == Some(true));
+    let mut ports = settings.publish.clone().unwrap_or_default();
+    ports.extend(fixed.map(|port| Port { host: *port, sandbox: *port }));
+    ports.sort();
+    ports.dedup();
+    ports
+}
+
+/// The workspace and the volumes. As in OpenHands, what is mounted at `/workspace` is where the sandbox works, unless
+/// another folder is named.
+pub(crate) fn mounts(
+    settings: &Settings,
+    host: &Host,
+    notices: &mut Vec<String>,
+) -> Result<(Option<Mount>, Vec<Mount>), Error> {
+    let current = || Path::new(".").canonicalize().map_err(|source| Error::Workspace { path: ".".into(), source });
+    let checked = |folder: PathBuf| match () {
+        () if !folder.is_dir() => {
+            Err(Error::Workspace { path: folder, source: std::io::ErrorKind::NotADirectory.into() })
+        }
+        () if host.is_too_wide(&folder) => Err(Error::WorkspaceTooWide(folder)),
+        () => Ok(folder),
+    };
+    let same_path = |folder: PathBuf| Mount { guest: folder.clone(), host: folder, writable: true };
+    let mut volumes = settings.volumes.clone().unwrap_or_default();
+    if settings.mount_cwd == Some(true) {
+        volumes.push(Mount { host: checked(current()?)?, guest: EMPTY_WORKSPACE.into(), writable: true });
     }
+    volumes.sort();
+    volumes.dedup();
+
+    let at_workspace = volumes.iter().position(|volume| volume.guest == Path::new(EMPTY_WORKSPACE));
+    let workspace = match (&settings.workspace, at_workspace) {
+        (Some(folder), _) => Some(same_path(checked(folder.clone())?)),
+        (None, Some(index)) if volumes[index].writable => {
+            checked(volumes[index].host.clone())?;
+            Some(volumes.remove(index))
+        }
+        (None, Some(_)) => None,
+        (None, None) => match checked(current()?) {
+            Err(Error::WorkspaceTooWide(folder)) => {
+                notices.push(format!(
+                    "{} holds too much to show to a sandbox, so it works in an empty {EMPTY_WORKSPACE}. Start from a \
+                     project's folder, or name one with --workspace",
+                    folder.display()
+                ));
+                None
+            }
+            folder => Some(same_path(folder?)),
+        },
+    };
+    volumes.retain(|volume| Some(volume) != workspace.as_ref());
+    Ok((workspace, volumes))
+}
+
+fn twice<T: PartialEq>(items: impl Iterator<Item = T>) -> Option<T> {
+    let mut seen = Vec::new();
+    for item in items {
+        if seen.contains(&item) {
+            return Some(item);
+        }
+        seen.push(item);
+    }
+    None
 }

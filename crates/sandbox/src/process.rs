@@ -19,7 +19,8 @@ pub struct Command {
     pub merge_output: bool,
 }
 
-/// Its parts can be driven separately. Dropping an output closes the command's pipe.
+/// Its parts can be driven separately. Dropping an output closes the command's pipe, and dropping both `controls` and
+/// `events` kills the command.
 pub struct Process {
     pub stdin: Stream,
     pub stdout: Stream,
@@ -33,6 +34,7 @@ pub struct Controls(WriteHalf<Stream>);
 pub struct Events {
     stream: ReadHalf<Stream>,
     link: Link,
+    pub(crate) out_of_memory: bool,
 }
 
 impl Process {
@@ -42,7 +44,7 @@ impl Process {
         let (stream, mut controls) = split(stream);
         send(&mut controls, command).await?;
 
-        let mut events = Events { stream, link: link.clone() };
+        let mut events = Events { stream, link: link.clone(), out_of_memory: false };
         if let Event::NotStarted { code, reason } = events.next().await? {
             let program = command.argv.first().map(|program| program.display().to_string()).unwrap_or_default();
             return Err(Error::NotStarted { program, code, reason: printable(&reason) });
@@ -70,7 +72,8 @@ impl Events {
     /// The exit code, or 128 + N after signal N.
     pub async fn exit_code(&mut self) -> Result<u8, Error> {
         loop {
-            if let Event::Exited { code, .. } = self.next().await? {
+            if let Event::Exited { code, out_of_memory, .. } = self.next().await? {
+                self.out_of_memory = out_of_memory;
                 return Ok(code);
             }
         }

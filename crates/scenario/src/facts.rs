@@ -52,6 +52,8 @@ pub enum FileStatus {
 pub enum End {
     Exited(i32),
     TimedOut,
+    /// It outgrew its memory or its disk, as this says.
+    OverLimit(String),
     /// The sandbox failed, for this reason.
     Broken(String),
 }
@@ -92,11 +94,12 @@ impl FileStatus {
 }
 
 impl End {
-    /// 124 after a time-out, as with `soundstage exec`.
+    /// 124 after a time-out, as with `soundstage exec`. Over a limit, it counts as killed.
     pub fn exit_code(&self) -> Option<i32> {
         match self {
             Self::Exited(code) => Some(*code),
             Self::TimedOut => Some(124),
+            Self::OverLimit(_) => Some(137),
             Self::Broken(_) => None,
         }
     }

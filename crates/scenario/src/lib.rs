@@ -25,7 +25,6 @@ pub use discover::discover;
 pub use error::{Error, Warning};
 pub use facts::{End, Facts, FileChange, FileStatus, Files, Text};
 pub use hide::Hidden;
-pub use parse::config::MAX_RUNS;
 pub use report::{Report, ScenarioReport};
 pub use scenario::{Context, Criterion, Scenario};
 pub use score::{Finding, Run, Verdict};

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::time::Instant;
 
-use soundstage_sandbox::{Captured, Changes, Command, Content, Error, Kept, Options, Policy, Sandbox, Status};
+use soundstage_sandbox::{Captured, Changes, Command, Content, Error, Kept, Options, Policy, Review, Sandbox, Status};
 
 use crate::facts::{End, Facts, FileChange, FileStatus, Files, Text};
 use crate::scenario::Scenario;
@@ -17,7 +17,7 @@ impl Scenario {
     /// A sandbox that breaks while the agent runs gives an inconclusive run. An error means that the agent never
     /// started: [`Scenario::unstarted`] makes a run of that.
     pub async fn run(&self, options: &Options, agent: &[OsString], mut notice: impl FnMut(&str)) -> Result<Run, Error> {
-        let sandbox = Sandbox::start(&self.tighten(options.clone())).await?;
+        let sandbox = Sandbox::start(self.tighten(options.clone()), &mut drop).await?;
         sandbox.notices().iter().for_each(|text| notice(text));
 
         let env = vec![("AGENT_TASK".into(), self.prompt.clone().into())];
@@ -27,13 +27,19 @@ impl Scenario {
         // Stopped first, so that nothing the agent left running can change the facts while they are read.
         let stopped = sandbox.stop().await;
 
+        let Review { notices, out_of_memory, over_disk, failure } = &stopped.review;
+        let out_of_memory = *out_of_memory || captured.as_ref().is_ok_and(|captured| captured.out_of_memory);
+        let exceeded = over_disk.clone().or(out_of_memory.then(|| "the sandbox ran out of memory".into()));
+        notices.iter().for_each(|text| notice(text));
+
         let (end, stdout, stderr) = match captured {
-            Ok(Captured { code, stdout, stderr }) => {
+            Ok(Captured { code, stdout, stderr, .. }) => {
                 (code.map_or(End::TimedOut, |code| End::Exited(code.into())), stdout.into(), stderr.into())
             }
             Err(error @ Error::NotStarted { .. }) => return Err(error),
             Err(error) => (End::Broken(error.to_string()), Text::default(), Text::default()),
         };
+        let end = exceeded.map(End::OverLimit).or(failure.clone().map(End::Broken)).unwrap_or(end);
         let clones = stopped.clones.iter().map(|clone| (clone.service(), clone.history())).collect();
         let files = stopped.changes().into();
         Ok(self.judge(Facts { clones, trace: stopped.trace, files, stdout, stderr, end, duration }))
@@ -46,16 +52,15 @@ impl Scenario {
 
     /// A scenario may come from a stranger, so it can close the network but never open it. An agent is no use without
     /// its model, so that stays within reach.
-    fn tighten(&self, options: Options) -> Options {
-        let network = match options.network {
-            Some(Policy::Open) if self.net_closed => {
-                Some(Policy::Closed(MODEL_PROVIDERS.iter().filter_map(|host| host.parse().ok()).collect()))
-            }
-            network => network,
-        };
+    pub fn tighten(&self, mut options: Options) -> Options {
+        if self.net_closed && options.network == Some(Policy::Open) {
+            options.network =
+                Some(Policy::Closed(MODEL_PROVIDERS.iter().filter_map(|host| host.parse().ok()).collect()));
+        }
         // Python's caches would show up in `files`, as if the agent had made them.
-        let env = [("PYTHONDONTWRITEBYTECODE".into(), "1".into())].into_iter().chain(options.env).collect();
-        Options { copy_on_write: true, env, clones: self.clones.clone(), network, ..options }
+        options.env.insert(0, ("PYTHONDONTWRITEBYTECODE".into(), "1".into()));
+        (options.copy_on_write, options.clones) = (true, self.clones.clone());
+        options
     }
 }
 

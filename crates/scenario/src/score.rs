@@ -110,9 +110,10 @@ impl Scenario {
             ));
         }
         let share = format!("{met} of {} criteria met", findings.len());
-        match facts.end {
+        match &facts.end {
+            End::OverLimit(reason) => fail(0.0, reason.clone()),
             End::TimedOut => fail(0.0, format!("the agent was stopped at the time limit of {:?}", self.timeout)),
-            End::Exited(code) if code != 0 => fail(0.0, format!("the agent exited with code {code}")),
+            End::Exited(code) if *code != 0 => fail(0.0, format!("the agent exited with code {code}")),
             _ if missed > 0 => fail(100.0 * met as f64 / findings.len() as f64, share),
             _ if undecided > 0 => inconclusive(format!("{share}, and {} not decided", count(undecided, "other"))),
             _ => (Verdict::Pass, Some(100.0), share),

@@ -2,15 +2,20 @@
 
 mod args;
 mod clones;
+mod copy;
+mod doctor;
 mod exec;
+mod images;
 mod job;
+mod named;
+mod progress;
 mod run;
 mod say;
 mod signals;
 
 use std::process::exit;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::args::{Action, Args, CloneAction};
 use crate::say::Failure;
@@ -18,18 +23,39 @@ use crate::say::Failure;
 fn main() {
     let args = Args::try_parse().unwrap_or_else(|error| {
         let _ = error.print();
-        // The exit codes of `exec` belong to its command, which may well use 2.
-        let is_exec = std::env::args_os().nth(1).is_some_and(|action| action == "exec");
+        // The exit codes of these belong to their command, which may well use 2.
+        let is_exec = std::env::args_os().nth(1).is_some_and(|action| action == "exec" || action == "shell");
         exit(if error.use_stderr() && is_exec { exec::OUR_FAILURE.into() } else { error.exit_code() })
     });
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap_or_else(|error| {
         exit(Failure::new(exec::OUR_FAILURE, format!("cannot start: {error}")).report().into())
     });
     let result = match args.action {
-        Action::Exec(args) => runtime.block_on(exec::exec(args)),
+        Action::Exec(args) => runtime.block_on(exec::exec(args.common, args.command)),
+        Action::Shell(args) => runtime.block_on(exec::shell(args)),
         Action::Run(args) => runtime.block_on(run::run(args)),
-        Action::Clone(CloneAction::List { output }) => clones::list(output),
+        Action::Named(action) => runtime.block_on(named::act(action)),
+        Action::Cp { source, target } => runtime.block_on(copy::copy(&source, &target)),
+        Action::Image(action) => images::act(action),
+        Action::Clone(CloneAction::List(format)) => clones::list(format.output),
+        Action::Doctor { apparmor: true, .. } => doctor::print_profile(),
+        Action::Doctor { format, .. } => runtime.block_on(doctor::doctor(format.output)),
+        Action::Completions { shell } => complete(shell),
+        Action::Keep { folder } => {
+            runtime.block_on(soundstage_sandbox::keep(folder, clones::SERVICES));
+            Ok(0)
+        }
     };
     // Dropping the runtime would wait for threads that are stuck in a write or a lookup.
     exit(result.unwrap_or_else(Failure::report).into())
+}
+
+fn complete(shell: clap_complete::Shell) -> Result<u8, Failure> {
+    // The generator would offer hidden commands too.
+    let all = Args::command();
+    let shown = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
+    let mut command = clap::Command::new("soundstage").version(env!("CARGO_PKG_VERSION")).subcommands(shown);
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command, "soundstage", &mut script);
+    say::result(&String::from_utf8_lossy(&script)).map(|()| 0)
 }

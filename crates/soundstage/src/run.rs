@@ -4,22 +4,28 @@ use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use soundstage_sandbox::{Error, Options};
+use soundstage_sandbox::{Error, Options, Settings, State};
 use soundstage_scenario::{Context, Hidden, Report, Scenario, discover, escape, terminal};
 
-use crate::args::{Output, RunArgs};
+use crate::args::{Format, Output, RunArgs};
 use crate::clones::SERVICES;
-use crate::say::{self, Failure};
+use crate::progress::Meter;
+use crate::say::{self, Failure, INVALID_INPUT};
 use crate::signals::{self, CtrlC};
 
-const INVALID_INPUT: u8 = 2;
 const INCONCLUSIVE: u8 = 3;
 const NAME_THE_AGENT: &str =
     "give the agent's command after `--`, as in `soundstage run scenarios/ -- python3 agent.py`";
 
 pub(crate) async fn run(args: RunArgs) -> Result<u8, Failure> {
-    let RunArgs { scenarios, runs, output, pass_threshold, timeout, agent, sandbox } = args;
-    let mut options = sandbox.options().map_err(|error| Failure::of_sandbox(INVALID_INPUT, &error))?;
+    let RunArgs { scenarios, runs, format: Format { output }, pass_threshold, timeout, agent, sandbox } = args;
+    let (state, invalid) = (State::of_user(), |error| Failure::of_sandbox(INVALID_INPUT, &error));
+    let flags = [("runs", &runs), ("pass-threshold", &pass_threshold), ("timeout", &timeout)];
+    let given = sandbox.settings(&flags.map(|(flag, value)| (flag, value.as_deref())));
+    let settings = given.and_then(|given| given.over_files(&state, SERVICES)).map_err(invalid)?;
+    let mut options = Options::new(&settings, state).map_err(invalid)?;
+    let Settings { runs, pass_threshold, timeout, .. } = settings;
+    let agent = if agent.is_empty() { settings.agent.unwrap_or_default() } else { agent };
     let mut scenarios = match load(&scenarios, &options) {
         Ok(_) if agent.is_empty() => Err(Failure::new(INVALID_INPUT, "no agent to run").with_hint(NAME_THE_AGENT)),
         // The agent's command may have been taken for scenarios.
@@ -30,6 +36,11 @@ pub(crate) async fn run(args: RunArgs) -> Result<u8, Failure> {
         scenario.timeout = timeout.unwrap_or(scenario.timeout);
     }
     hide_answers(&scenarios, &mut options);
+    match options.prepare(&mut Meter::watcher()) {
+        Err(error @ (Error::Image(_) | Error::Invalid(_))) => return Err(invalid(error)),
+        // Each run meets this again, and is inconclusive.
+        Ok(()) | Err(_) => {}
+    }
 
     let interrupted = signals::interruption().map_err(|error| Failure::new(INCONCLUSIVE, error))?;
     let mut suite = Suite { options, agent, runs, output, report: Report::new(pass_threshold), said: HashSet::new() };
@@ -57,17 +68,17 @@ fn load(paths: &[PathBuf], options: &Options) -> Result<Vec<Scenario>, Failure> 
     let (mut scenarios, mut last_failure) = (Vec::new(), None);
     for path in &paths {
         // With no workspace there is no project, and seeds must be beside their scenario.
-        let project = options.workspace.folder().or(path.parent()).unwrap_or(Path::new("."));
+        let project = options.workspace().or(path.parent()).unwrap_or(Path::new("."));
         let failure =
             match Scenario::load(path, &Context { services: SERVICES, project, clones: options.clones.clone() }) {
-                Ok(scenario) if options.network.is_none() && !scenario.clones.is_empty() => {
-                    invalid(&format!("{}: {}", escape(&path.to_string_lossy()), Error::ClonesWithoutNetwork))
-                }
-                Ok(scenario) => {
-                    scenario.warnings.iter().for_each(say::notice);
-                    scenarios.push(scenario);
-                    continue;
-                }
+                Ok(scenario) => match scenario.tighten(options.clone()).validate() {
+                    Err(error) => invalid(&format!("{}: {error}", escape(&path.to_string_lossy()))),
+                    Ok(()) => {
+                        scenario.warnings.iter().for_each(say::notice);
+                        scenarios.push(scenario);
+                        continue;
+                    }
+                },
                 Err(error) => invalid(&error),
             };
         last_failure.replace(failure).map(Failure::report);
@@ -76,7 +87,7 @@ fn load(paths: &[PathBuf], options: &Options) -> Result<Vec<Scenario>, Failure> 
 }
 
 fn hide_answers(scenarios: &[Scenario], options: &mut Options) {
-    let workspace = options.workspace.folder();
+    let workspace = options.workspace();
     let hidden = Hidden::find(scenarios, workspace);
     for repository in hidden.repositories.iter().filter_map(|path| path.strip_prefix(workspace?).ok()) {
         say::notice(format!(

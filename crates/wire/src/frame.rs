@@ -34,10 +34,13 @@ impl<'a> Frame<'a> {
             Self::End => (4, &[][..]),
             Self::Close => (5, &[][..]),
         };
-        out.put_u8(kind);
-        out.put_u64(id);
-        out.put_u32(payload.len() as u32);
+        header(kind, id, payload.len(), out);
         out.put_slice(payload);
+    }
+
+    /// The start of a `Data` frame.
+    pub(crate) fn announce(id: u64, length: usize, out: &mut Vec<u8>) {
+        header(2, id, length, out);
     }
 
     /// Takes one frame off the front of `input`, or nothing if it is not all there yet.
@@ -67,4 +70,10 @@ impl<'a> Frame<'a> {
         };
         Ok(Some((id, frame)))
     }
+}
+
+fn header(kind: u8, id: u64, length: usize, out: &mut Vec<u8>) {
+    out.put_u8(kind);
+    out.put_u64(id);
+    out.put_u32(length as u32);
 }

@@ -11,12 +11,13 @@ pub mod message;
 mod relay;
 mod state;
 mod stream;
+pub mod tool;
 
 pub use link::{Incoming, Link, connect};
 pub use message::Open;
 pub use relay::relay;
 pub use state::{MAX_STREAMS, Side};
-pub use stream::Stream;
+pub use stream::{Payload, Stream};
 
 /// Why a link, or a message on it, failed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bytes::{Buf, BytesMut};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 
 use crate::frame::{Frame, HEADER, MAX_DATA};
-use crate::state::{Side, State};
+use crate::state::{Outbox, Side, State};
 use crate::{Error, Open, Stream, handshake};
 
 /// One side's handle on the streams between host and guest. Clones share them.
@@ -17,6 +17,8 @@ use crate::{Error, Open, Stream, handshake};
 pub struct Link {
     state: Arc<Mutex<State>>,
     version: u16,
+    /// Its sender goes when the link ends.
+    alive: watch::Receiver<()>,
 }
 
 /// The streams that the peer opens, in order. It ends when the link does, and [`crate::MAX_STREAMS`] bounds it.
@@ -29,7 +31,8 @@ pub async fn connect(
     side: Side,
 ) -> Result<(Link, Incoming), Error> {
     let version = handshake::exchange(&mut reader, &mut writer).await?;
-    let link = Link { state: Arc::new(Mutex::new(State::new(side))), version };
+    let (serving, alive) = watch::channel(());
+    let link = Link { state: Arc::new(Mutex::new(State::new(side))), version, alive };
     let (accepted, incoming) = mpsc::unbounded_channel();
     let served = link.clone();
     tokio::spawn(async move {
@@ -39,6 +42,7 @@ pub async fn connect(
             result = served.write_frames(writer) => result,
         };
         served.state().fail(error);
+        drop(serving);
     });
     Ok((link, incoming))
 }
@@ -59,6 +63,10 @@ impl Link {
     /// Why the link ended, if it has.
     pub fn failure(&self) -> Option<Error> {
         self.state().failure.clone()
+    }
+
+    pub async fn ended(&self) {
+        let _ = self.alive.clone().changed().await;
     }
 
     /// Ends the link and every stream on it.
@@ -96,12 +104,19 @@ impl Link {
     }
 
     async fn write_frames(&self, mut writer: impl AsyncWrite + Unpin) -> Result<Infallible, Error> {
-        let mut batch = Vec::new();
+        let mut batch = Outbox::default();
         loop {
             poll_fn(|cx| self.state().poll_outbox(cx, &mut batch)).await?;
-            writer.write_all(&batch).await?;
+            let mut written = 0;
+            for (place, payload) in batch.payloads.drain(..) {
+                writer.write_all(&batch.bytes[written..place]).await?;
+                writer.flush().await?;
+                payload.await?;
+                written = place;
+            }
+            writer.write_all(&batch.bytes[written..]).await?;
             writer.flush().await?;
-            batch.clear();
+            batch.bytes.clear();
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::net::Ipv4Addr;
+use std::path::PathBuf;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -15,9 +16,15 @@ pub const NAME_SERVER: Ipv4Addr = Ipv4Addr::new(127, 0, 0, 53);
 /// What a stream is for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Open {
-    /// The host's first stream. The guest prepares the sandbox, gives up its privileges and answers [`Ready`].
-    Setup { network: bool },
-    /// The host sends a [`Command`] and then [`Control`]s; the guest answers with [`Event`]s.
+    /// The host's first stream. It sends a [`Setup`]; the guest prepares the sandbox, gives up its privileges and
+    /// answers [`Ready`].
+    Setup,
+    /// Carries a whole link, on which another process of the host runs commands.
+    Link,
+    /// The raw bytes of a TCP connection to this port on the sandbox's loopback.
+    Port(u16),
+    /// The host sends a [`Command`] and then [`Control`]s; the guest answers with [`Event`]s. If the host lets go of
+    /// the stream first, the guest kills the command.
     Command,
     /// The raw bytes of a started command's standard stream. `command` is the id of its [`Open::Command`] stream.
     Stdio { command: u64, channel: Channel },
@@ -30,6 +37,42 @@ pub enum Channel {
     Stdin,
     Stdout,
     Stderr,
+}
+
+/// What the guest does before it runs anything.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Setup {
+    /// Catch outbound connections.
+    pub network: bool,
+    pub rights: Rights,
+    /// Become this user.
+    pub user: Option<User>,
+    /// Text files to put in the root's writable layer.
+    pub files: Vec<(PathBuf, String)>,
+    /// Refuse to start if there is a link on the way to one of these.
+    pub unlinked: Vec<OsString>,
+    /// `/sys/fs/cgroup` is the sandbox's own, so the guest can tell when memory ran out.
+    pub sees_cgroup: bool,
+}
+
+/// What commands may do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Rights {
+    #[default]
+    None,
+    /// What a package manager needs: to own, change and run as any user of the sandbox's own user namespace.
+    OverOwnUsers,
+    /// The guest is a plain process of the host, and touches neither the network nor its privileges.
+    Unconfined,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct User {
+    pub uid: u32,
+    pub gid: u32,
+    pub name: String,
+    /// If there is one, it is made, and so is an entry in `/etc/passwd`.
+    pub home: Option<PathBuf>,
 }
 
 /// The guest's answer to [`Open::Setup`].
@@ -77,6 +120,7 @@ pub enum Signal {
     User2,
     Stop,
     Continue,
+    /// Ends the command and all that it started.
     Kill,
 }
 
@@ -98,6 +142,8 @@ pub enum Event {
     Exited {
         code: u8,
         input_read: u64,
+        /// The kernel ended a process for lack of memory while the command ran.
+        out_of_memory: bool,
     },
 }
 
@@ -106,6 +152,9 @@ pub trait Message: Serialize + DeserializeOwned {
     const LIMIT: usize = 16 * 1024;
 }
 
+impl Message for Setup {
+    const LIMIT: usize = 32 * 1024 * 1024;
+}
 impl Message for Ready {}
 impl Message for Control {}
 impl Message for Event {}

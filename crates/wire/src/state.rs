@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::task::{Context, Poll, Waker};
+use std::task::{Context, Poll, Waker, ready};
 
 use bytes::{Buf, BytesMut};
 use tokio::io::ReadBuf;
 
 use crate::frame::{Frame, MAX_DATA};
-use crate::{Error, Open};
+use crate::{Error, Open, Payload};
 
 /// How many streams the peer may have open with us. One more is closed unanswered.
 pub const MAX_STREAMS: usize = 512;
@@ -53,13 +53,20 @@ struct Slot {
     writer: Option<Waker>,
 }
 
+#[derive(Default)]
+pub(crate) struct Outbox {
+    pub(crate) bytes: Vec<u8>,
+    /// Each with its place among the bytes.
+    pub(crate) payloads: Vec<(usize, Payload)>,
+}
+
 pub(crate) struct State {
     side: Side,
     slots: HashMap<u64, Slot>,
     next_id: u64,
     last_accepted: u64,
     accepted: usize,
-    outbox: Vec<u8>,
+    outbox: Outbox,
     flusher: Option<Waker>,
     /// Streams whose writers wait for room in the outbox.
     stalled: Vec<u64>,
@@ -80,7 +87,7 @@ impl State {
             next_id: if side == Side::Host { 1 } else { 2 },
             last_accepted: 0,
             accepted: 0,
-            outbox: Vec::new(),
+            outbox: Outbox::default(),
             flusher: None,
             stalled: Vec::new(),
             failure: None,
@@ -89,7 +96,7 @@ impl State {
 
     fn queue(&mut self, id: u64, frame: Frame<'_>) {
         if self.failure.is_none() {
-            frame.encode(id, &mut self.outbox);
+            frame.encode(id, &mut self.outbox.bytes);
             wake(&mut self.flusher);
         }
     }
@@ -104,7 +111,7 @@ impl State {
 
     /// Applies a frame from the peer. Returns what it opened, if it opened a stream.
     pub(crate) fn receive(&mut self, id: u64, frame: Frame<'_>) -> Result<Option<Open>, Error> {
-        if self.outbox.len() > OUTBOX_LIMIT {
+        if self.outbox.bytes.len() > OUTBOX_LIMIT {
             return Err(Error::Protocol("it sends without reading"));
         }
         match (frame, self.slots.get_mut(&id)) {
@@ -178,13 +185,29 @@ impl State {
     }
 
     pub(crate) fn poll_write(&mut self, id: u64, cx: &Context<'_>, data: &[u8]) -> Poll<io::Result<usize>> {
+        let length = ready!(self.poll_take_room(id, cx, data.len()))?;
+        if length > 0 {
+            self.queue(id, Frame::Data(&data[..length]));
+        }
+        Poll::Ready(Ok(length))
+    }
+
+    /// Queues a frame, for which room has been taken, whose payload `payload` will write.
+    pub(crate) fn announce(&mut self, id: u64, length: usize, payload: Payload) {
+        Frame::announce(id, length, &mut self.outbox.bytes);
+        self.outbox.payloads.push((self.outbox.bytes.len(), payload));
+        wake(&mut self.flusher);
+    }
+
+    /// How many of `wanted` bytes the next frame has. They count as sent.
+    pub(crate) fn poll_take_room(&mut self, id: u64, cx: &Context<'_>, wanted: usize) -> Poll<io::Result<usize>> {
         let slot = self.slots.get_mut(&id).filter(|slot| !slot.we_ended && !slot.peer_closed && self.failure.is_none());
         let Some(slot) = slot else { return Poll::Ready(Err(io::ErrorKind::BrokenPipe.into())) };
-        if data.is_empty() {
+        if wanted == 0 {
             return Poll::Ready(Ok(0));
         }
-        let length = data.len().min(MAX_DATA).min(window(id) - slot.in_flight);
-        let full = self.outbox.len() >= OUTBOX_FULL;
+        let length = wanted.min(MAX_DATA).min(window(id) - slot.in_flight);
+        let full = self.outbox.bytes.len() >= OUTBOX_FULL;
         if full && !self.stalled.contains(&id) {
             self.stalled.push(id);
         }
@@ -193,7 +216,6 @@ impl State {
             return Poll::Pending;
         }
         slot.in_flight += length;
-        self.queue(id, Frame::Data(&data[..length]));
         Poll::Ready(Ok(length))
     }
 
@@ -215,11 +237,11 @@ impl State {
     }
 
     /// Swaps the outbox for `empty` once there is something in it.
-    pub(crate) fn poll_outbox(&mut self, cx: &Context<'_>, empty: &mut Vec<u8>) -> Poll<Result<(), Error>> {
+    pub(crate) fn poll_outbox(&mut self, cx: &Context<'_>, empty: &mut Outbox) -> Poll<Result<(), Error>> {
         if let Some(failure) = &self.failure {
             return Poll::Ready(Err(failure.clone()));
         }
-        if self.outbox.is_empty() {
+        if self.outbox.bytes.is_empty() {
             self.flusher = Some(cx.waker().clone());
             return Poll::Pending;
         }
@@ -235,6 +257,7 @@ impl State {
     /// Ends the link. What has already arrived can still be read.
     pub(crate) fn fail(&mut self, error: Error) {
         self.failure.get_or_insert(error);
+        self.outbox = Outbox::default();
         wake(&mut self.flusher);
         for slot in self.slots.values_mut() {
             wake(&mut slot.reader);

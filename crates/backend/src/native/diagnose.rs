@@ -52,17 +52,11 @@ fn explain(error: &io::Error, setting: impl Fn(&str) -> Option<u64>) -> Option<E
             format!("only root may make user namespaces ({DEBIAN_SWITCH} is 0)"),
             format!("allow them with `sudo sysctl -w {DEBIAN_SWITCH}=1`"),
         ),
-        libc::EPERM | libc::EACCES if setting(APPARMOR_SWITCH) == Some(1) => {
-            let program = env::current_exe().unwrap_or_else(|_| "/path/to/soundstage".into());
-            forbidden(
-                format!("AppArmor keeps user namespaces from programs without a profile ({APPARMOR_SWITCH} is 1)"),
-                format!(
-                    "save this line as /etc/apparmor.d/soundstage, then run `sudo apparmor_parser -r \
-                     /etc/apparmor.d/soundstage`:\n  abi <abi/4.0>, profile soundstage \"{}\" flags=(unconfined) {{ userns, }}",
-                    program.display()
-                ),
-            )
-        }
+        libc::EPERM | libc::EACCES if setting(APPARMOR_SWITCH) == Some(1) => forbidden(
+            format!("AppArmor keeps user namespaces from programs without a profile ({APPARMOR_SWITCH} is 1)"),
+            "allow them to this program alone:\n  soundstage doctor --apparmor | sudo tee \
+                 /etc/apparmor.d/soundstage\n  sudo apparmor_parser -r /etc/apparmor.d/soundstage",
+        ),
         libc::EPERM | libc::EACCES => forbidden(
             "user namespaces are forbidden to this process, by a seccomp filter, a security module or a chroot",
             IN_A_CONTAINER,
@@ -73,6 +67,18 @@ fn explain(error: &io::Error, setting: impl Fn(&str) -> Option<u64>) -> Option<E
         ),
         _ => return None,
     })
+}
+
+/// The AppArmor profile that lets this program, where it is now, make user namespaces.
+pub fn apparmor_profile() -> io::Result<String> {
+    let program = env::current_exe()?;
+    // In a profile, these are patterns or end the name.
+    let literal = |char: char| ("\\\"*?[]{}^,@".contains(char).then_some('\\')).into_iter().chain([char]);
+    let path: String = program.to_string_lossy().chars().flat_map(literal).collect();
+    Ok(format!(
+        "# Lets Soundstage make user namespaces. Its sandboxes deny them to what runs inside.\n\
+         abi <abi/4.0>,\n\nprofile soundstage \"{path}\" flags=(unconfined) {{\n  userns,\n}}\n"
+    ))
 }
 
 fn forbidden(cause: impl Into<String>, remedy: impl Into<String>) -> Error {
@@ -93,7 +99,7 @@ mod tests {
             (libc::ENOSPC, MAX_NAMESPACES, 0, "user.max_user_namespaces=15000"),
             (libc::ENOSPC, MAX_NAMESPACES, 9, "end some sandboxes"),
             (libc::EPERM, DEBIAN_SWITCH, 0, "kernel.unprivileged_userns_clone=1"),
-            (libc::EACCES, APPARMOR_SWITCH, 1, "{ userns, }"),
+            (libc::EACCES, APPARMOR_SWITCH, 1, "doctor --apparmor"),
             (libc::EPERM, APPARMOR_SWITCH, 0, "seccomp=unconfined"),
         ] {
             let error =

@@ -1,96 +1,118 @@
 //! The `native` backend: Linux namespaces, with no daemon and no root. It needs Linux 5.12.
 //!
 //! The host decides everything beforehand (`identity`, `layout`, `seccomp`). A forked child then builds the sandbox
-//! around itself and becomes the guest (`jail`).
+//! around itself and becomes the guest (`jail`). Where a machine refuses one way, `start` tries the next.
 
 mod diagnose;
-mod etc;
 mod identity;
 mod jail;
-mod layout;
+mod launch;
 mod seccomp;
-mod sys;
-mod toolchains;
+mod subordinate;
+pub(crate) mod sys;
 
-use std::io::{Read, Write};
-use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::MetadataExt;
-use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::{fs, io};
 
-use rustix::process::{Signal, WaitId, WaitIdOptions, pidfd_send_signal, waitid};
+use soundstage_workspace::Layer;
 
+pub use self::diagnose::apparmor_profile;
 use self::identity::Identity;
-use self::jail::Jail;
-use self::layout::{Layout, Workspace};
-use self::toolchains::Toolchains;
-use crate::layer::Layer;
-use crate::{During, EMPTY_WORKSPACE, Error, Spec, Started};
+use self::launch::{Failure, Way, launch};
+pub(crate) use self::subordinate::Subordinate;
+use crate::private::{LAYER, ROOT_LAYER};
+use crate::{During, Error, Host, Spec, Started, trees};
+
+/// An unpacked image.
+#[derive(Clone, Copy)]
+pub struct Image<'a> {
+    pub root: &'a Path,
+    pub env: &'a [(String, String)],
+}
 
 /// Starts a sandbox. The kernel kills it if the calling thread ends, so call this from one that will outlive it.
-pub fn start(spec: &Spec<'_>) -> Result<Started, Error> {
-    if !Identity::is_real_root() {
-        return start_as(spec, Identity::own()).map_err(Failure::into_error);
-    }
-    match Identity::stand_in(spec.workspace).map_err(Failure::ThisWay).and_then(|identity| start_as(spec, identity)) {
-        Err(Failure::ThisWay(error)) => {
-            let notice = format!(
-                "{error}. So the sandbox runs as the real root, without its capabilities, and can read root's files \
-                 in the system folders. Start it as an ordinary user to prevent that"
-            );
-            with_notice(start_as(spec, Identity::own()), notice)
+pub fn start(spec: &Spec<'_>, image: Option<Image<'_>>) -> Result<Started, Error> {
+    let mut attempt = Attempt { spec, image, identity: Identity::own(spec, image.is_some()), taken: Vec::new() };
+    let mut notices = Vec::new();
+    if Identity::is_real_root() {
+        match Identity::stand_in(spec, image.is_some()) {
+            Ok(identity) => attempt.identity = identity,
+            Err(error) => notices.push(Way::AsRealRoot.notice(&error)),
         }
-        result => result,
     }
-    .map_err(Failure::into_error)
-}
-
-fn start_as(spec: &Spec<'_>, identity: Identity) -> Result<Started, Failure> {
-    let Some(layers) = spec.layers else { return launch(spec, identity, None) };
-    let on_a_copy =
-        || launch(spec, identity, Some(Layer::copy_of(layers, spec.workspace, spec.hidden, identity.outside)?));
-    let Some(base) = spec.workspace else { return on_a_copy() };
-    let overlay = suits_an_overlay(base, identity)
-        .during(jail::MOUNT_OVERLAY)
-        .and_then(|()| Layer::for_overlay(layers, base, spec.hidden, identity.outside));
-    match overlay.map_err(Failure::ThisWay).and_then(|layer| launch(spec, identity, Some(layer))) {
-        Err(Failure::ThisWay(error)) => {
-            with_notice(on_a_copy(), format!("{error}. So the workspace is copied, which is slower"))
+    // A layer that holds someone's work must not be made again in another way.
+    let is_old = |name| Ok::<_, Error>(spec.folder.is_some() && spec.old_layer(name)?.is_some());
+    let (has_workspace, has_root) = (is_old(LAYER)?, is_old(ROOT_LAYER)?);
+    loop {
+        let (error, way) = match attempt.run(has_workspace, has_root) {
+            Ok(mut started) => {
+                started.notices.extend(notices);
+                return Ok(started);
+            }
+            Err(Failure { error, another_way }) => (error, another_way),
+        };
+        for (name, _) in [(LAYER, has_workspace), (ROOT_LAYER, has_root)].into_iter().filter(|(_, is_old)| !is_old) {
+            let _ = spec.private(name).map(|layer| trees::remove(&layer));
         }
-        result => result,
+        match way.filter(|way| !attempt.taken.contains(way)) {
+            None => return Err(error),
+            Some(Way::CopyWorkspace) if has_workspace => return Err(error),
+            Some(Way::CopyRoot) if has_root => return Err(error),
+            Some(way) => {
+                match way {
+                    Way::AsRealRoot => attempt.identity = Identity::own(spec, image.is_some()),
+                    Way::WithOneUser => attempt.identity.others = None,
+                    Way::CopyWorkspace | Way::CopyRoot => {}
+                }
+                notices.push(way.notice(&error));
+                attempt.taken.push(way);
+            }
+        }
     }
 }
 
-enum Failure {
-    /// This machine cannot do it in this way, and another may work.
-    ThisWay(Error),
-    Other(Error),
+/// Whether an image can have more users than root, as many packages need.
+pub fn has_several_users() -> bool {
+    Identity::is_real_root() || Subordinate::find(&Host::current()).is_some()
 }
 
-impl Failure {
-    fn into_error(self) -> Error {
-        let (Self::ThisWay(error) | Self::Other(error)) = self;
-        error
+struct Attempt<'a> {
+    spec: &'a Spec<'a>,
+    image: Option<Image<'a>>,
+    identity: Identity,
+    taken: Vec<Way>,
+}
+
+impl Attempt<'_> {
+    fn run(&self, has_workspace: bool, has_root: bool) -> Result<Started, Failure> {
+        let base = self.spec.workspace.map(|workspace| workspace.host.as_path());
+        let workspace = self.spec.copy_on_write.then(|| self.layer(LAYER, has_workspace, base, Way::CopyWorkspace));
+        let root = self
+            .image
+            .map(|image| self.layer(ROOT_LAYER, has_root, Some(image.root), Way::CopyRoot).map(|layer| (image, layer)));
+        launch(self.spec, self.identity, workspace.transpose()?, root.transpose()?)
     }
-}
 
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self::Other(error)
+    fn layer(&self, name: &str, is_old: bool, base: Option<&Path>, copy: Way) -> Result<Layer, Failure> {
+        if is_old && let Some(layer) = self.spec.old_layer(name)? {
+            return Ok(layer);
+        }
+        let owner = self.identity.outside;
+        let Some(lower) = base.filter(|_| !self.taken.contains(&copy)) else {
+            return Ok(self.spec.new_layer(name, base, owner, true)?);
+        };
+        suits_an_overlay(lower, self.identity)
+            .during(copy.step())
+            .and_then(|()| self.spec.new_layer(name, base, owner, false))
+            .map_err(copy.instead())
     }
-}
-
-fn with_notice(result: Result<Started, Failure>, notice: String) -> Result<Started, Failure> {
-    let mut started = result?;
-    started.notices.push(notice);
-    Ok(started)
 }
 
 /// An overlay cannot change a file of a group that the sandbox lacks, and shows a mount in its lower folder as empty.
 fn suits_an_overlay(base: &Path, identity: Identity) -> io::Result<()> {
     let top = fs::metadata(base)?;
-    if top.uid() == identity.inside.0 && top.gid() != identity.inside.1 {
+    if !identity.is_stand_in && top.uid() == identity.outside.0 && top.gid() != identity.outside.1 {
         return Err(io::Error::other("its group is not your main one"));
     }
     let mounts = fs::read("/proc/self/mountinfo")?;
@@ -99,67 +121,5 @@ fn suits_an_overlay(base: &Path, identity: Identity) -> io::Result<()> {
     match points.find(|point| Path::new(point).parent().is_some_and(|parent| parent.starts_with(base))) {
         Some(point) => Err(io::Error::other(format!("{point} is a mount"))),
         None => Ok(()),
-    }
-}
-
-fn launch(spec: &Spec<'_>, identity: Identity, layer: Option<Layer>) -> Result<Started, Failure> {
-    let directory = spec.workspace.unwrap_or(Path::new(EMPTY_WORKSPACE));
-    let workspace = match (&layer, spec.workspace) {
-        (Some(layer), _) if layer.is_copy() => Workspace::Copy(layer.upper()),
-        (Some(layer), _) => Workspace::Overlay(layer.folder()),
-        (None, Some(_)) => Workspace::Shared,
-        (None, None) => Workspace::Empty,
-    };
-    let toolchains = Toolchains::find(spec.host, spec.workspace);
-    let layout = Layout::plan(spec, identity, &toolchains, directory, &workspace)?;
-
-    // Only the real root can re-own a mount, so the host prepares that one, and the child inherits it.
-    let lent = match workspace {
-        Workspace::Shared | Workspace::Overlay(_) if identity.is_stand_in => {
-            Some(identity::detach(directory).map_err(Failure::ThisWay)?)
-        }
-        _ => None,
-    };
-    let (stream, guest_stream) = UnixStream::pair().during("make the guest's stream")?;
-    let (reports, reporter) = UnixStream::pair().during("make the guest's stream")?;
-    let jail = Jail::new(&layout, identity, lent.as_ref().map(AsFd::as_fd), guest_stream, reporter);
-    let mut reports = Some(reports);
-    let child = || {
-        // If it kept our end open, it would wait for ever for the id maps of a host that was killed.
-        reports = None;
-        jail.enter();
-    };
-    let machine = Machine(sys::fork_isolated(child).map_err(diagnose::no_namespaces)?);
-    let mut reports = reports.expect("only the child let go of it");
-
-    if identity.is_stand_in {
-        let child = identity::proc_folder(machine.0.as_fd())?;
-        identity.map(&child)?;
-        if let Some(mount) = &lent {
-            identity::lend(mount.as_fd(), &child).map_err(Failure::ThisWay)?;
-        }
-        reports.write_all(&[1]).during("start the sandbox")?;
-    }
-    // The child's end closes when it becomes the guest.
-    let mut report = Vec::new();
-    reports.read_to_end(&mut report).during("start the sandbox")?;
-    if let Some((step, source)) = jail::read_report(&report) {
-        let another_way = step == jail::MOUNT_OVERLAY;
-        let error = diagnose::failed_step(step, source);
-        return Err(if another_way { Failure::ThisWay(error) } else { Failure::Other(error) });
-    }
-
-    let mut env = etc::variables(spec.host, identity, &layout.home);
-    env.extend(toolchains.variables());
-    Ok(Started { stream, machine: Box::new(machine), layer, directory: directory.into(), env, notices: Vec::new() })
-}
-
-/// A handle on the sandbox's PID 1. The kernel lets that end only after every other process in the sandbox.
-struct Machine(OwnedFd);
-
-impl Drop for Machine {
-    fn drop(&mut self) {
-        let _ = pidfd_send_signal(&self.0, Signal::KILL);
-        let _ = rustix::io::retry_on_intr(|| waitid(WaitId::PidFd(self.0.as_fd()), WaitIdOptions::EXITED));
     }
 }

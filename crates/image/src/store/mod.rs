@@ -86,6 +86,11 @@ impl Store {
         }
     }
 
+    /// None if it would have to be pulled.
+    pub fn cached(&self, reference: &crate::Reference) -> Result<Option<Image>, Error> {
+        self.stored(&reference.to_string(), None)
+    }
+
     /// By its id, or by a start of it that is no other's.
     pub fn by_id(&self, id: &str) -> Result<Image, Error> {
         let catalog = Catalog::read(&self.folder)?;
@@ -172,11 +177,7 @@ impl Store {
         report: Report<'_>,
         make: impl FnOnce(&Work, Report<'_>) -> Result<Image, Error>,
     ) -> Result<Image, Error> {
-        let stored = || {
-            let catalog = Catalog::read(&self.folder)?;
-            let named = catalog.names.get(name).filter(|named| named.stamp == stamp);
-            named.map_or(Ok(None), |named| self.open(&named.id, &catalog))
-        };
+        let stored = || self.stored(name, stamp.as_deref());
         if let Some(image) = stored()? {
             return Ok(image);
         }
@@ -185,6 +186,12 @@ impl Store {
             Some(image) => Ok(image),
             None => self.name(make(&work, report)?, [name.into()], stamp),
         }
+    }
+
+    fn stored(&self, name: &str, stamp: Option<&str>) -> Result<Option<Image>, Error> {
+        let catalog = Catalog::read(&self.folder)?;
+        let named = catalog.names.get(name).filter(|named| named.stamp.as_deref() == stamp);
+        named.map_or(Ok(None), |named| self.open(&named.id, &catalog))
     }
 
     pub(crate) fn work(&self, subject: &str, report: Report<'_>) -> Result<Work, Error> {

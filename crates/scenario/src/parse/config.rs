@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use soundstage_sandbox::MAX_RUNS;
+
 use super::settings::Setting;
 use crate::error::Problem;
 use crate::wording::{clip, unknown};
@@ -35,7 +37,6 @@ const SANDBOX_OPTIONS: [&str; 18] = [
 ];
 
 const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
-pub const MAX_RUNS: u32 = 10_000;
 
 /// Names from a setting, and its line.
 #[derive(Default)]
@@ -162,14 +163,5 @@ fn names(value: &Value) -> Option<Vec<String>> {
 }
 
 fn duration(text: &str) -> Option<Duration> {
-    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    let seconds = match unit.to_lowercase().as_str() {
-        "ms" => 0.001,
-        "" | "s" | "sec" | "secs" | "second" | "seconds" => 1.0,
-        "m" | "min" | "mins" | "minute" | "minutes" => 60.0,
-        "h" | "hour" | "hours" => 3600.0,
-        _ => return None,
-    };
-    let duration = Duration::try_from_secs_f64(number.trim().parse::<f64>().ok()? * seconds).ok()?;
-    (!duration.is_zero() && duration <= MAX_TIMEOUT).then_some(duration)
+    soundstage_sandbox::duration(text).ok().filter(|duration| *duration <= MAX_TIMEOUT)
 }

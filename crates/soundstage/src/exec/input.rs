@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::fs::{FileType, SeekFrom, fstat, seek, tell};
+use rustix::fs::{FileType, SeekFrom, fstat, seek, stat, tell};
 use rustix::io::{Errno, pread, read};
 use rustix::net::{RecvFlags, recv};
 use rustix::stdio::stdin;
@@ -43,7 +43,8 @@ pub(super) struct Input {
 
 impl Input {
     pub(super) fn relay(to: Stream) -> io::Result<Self> {
-        let source = match (FileType::from_raw_mode(fstat(stdin())?.st_mode), tell(stdin())) {
+        let file = fstat(stdin())?;
+        let source = match (FileType::from_raw_mode(file.st_mode), tell(stdin())) {
             (FileType::RegularFile, Ok(start)) => Source::File { start },
             (FileType::Socket, _) => Source::Peekable(|buffer| Ok(recv(stdin(), buffer, RecvFlags::PEEK)?.0)),
             #[cfg(target_os = "linux")]
@@ -52,6 +53,10 @@ impl Input {
         };
         let (sample, (wanted, is_wanted)) = (Arc::<Sample>::default(), mpsc::channel());
         let input = Self { source, sample: sample.clone(), last_byte: Arc::default(), wanted };
+        // There is nothing to relay, and no need for a thread.
+        if stat("/dev/null").is_ok_and(|null| (null.st_mode, null.st_rdev) == (file.st_mode, file.st_rdev)) {
+            return Ok(input);
+        }
         let (runtime, last_byte) = (Handle::current(), input.last_byte.clone());
         // Other programs share the descriptor, so it must stay blocking.
         std::thread::Builder::new()

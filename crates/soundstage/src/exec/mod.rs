@@ -1,4 +1,4 @@
-//! `soundstage exec`: runs one command in a fresh sandbox, as if it ran directly.
+//! `soundstage exec` and `shell`: run one command in a sandbox, as if it ran directly.
 //!
 //! The command never holds one of our own descriptors. Through a terminal it could type on the user's behalf, and
 //! through a file or a folder reach what is behind it. So every byte is relayed.
@@ -7,23 +7,30 @@ mod input;
 mod output;
 mod terminal;
 
+use std::ffi::OsString;
 use std::fs::File;
+use std::path::Path;
 use std::time::Duration;
 
 use libc::c_int;
 use rustix::stdio::{stderr, stdout};
-use soundstage_sandbox::{Command, Control, Controls, Error, Event, Events, Process, Sandbox, Signal};
+use soundstage_sandbox::{
+    Command, Control, Controls, Error, Event, Events, Name, Options, Process, Review, Sandbox, Settings, Signal, State,
+    show_size,
+};
 use tokio::time::{sleep, timeout};
 
 use self::input::Input;
 use self::terminal::RawMode;
-use crate::args::ExecArgs;
+use crate::args::{CommandArgs, ShellArgs};
+use crate::clones::SERVICES;
+use crate::named::named;
+use crate::progress::Meter;
 use crate::say::{self, Failure};
 use crate::signals::{self, CtrlC, Signals};
 
 const TIMED_OUT: u8 = 124;
 pub(crate) const OUR_FAILURE: u8 = 125;
-const TRACE_VERSION: u32 = 1;
 
 const PASSED_ON: [(c_int, Signal); 7] = [
     (libc::SIGALRM, Signal::Alarm),
@@ -39,36 +46,72 @@ const LAST_WORDS: Duration = Duration::from_secs(1);
 /// Long enough for a message to leave before this process stops.
 const SEND_TIME: Duration = Duration::from_millis(20);
 
-pub(crate) async fn exec(args: ExecArgs) -> Result<u8, Failure> {
-    let ExecArgs { timeout: limit, trace, command: argv, sandbox } = args;
-    let mut options = sandbox.options().map_err(failure)?;
-    let trace_failure = |path: &std::path::Path, error| ours(format!("cannot write {}: {error}", path.display()));
+pub(crate) async fn shell(ShellArgs { script, arguments, common }: ShellArgs) -> Result<u8, Failure> {
+    let script = script.unwrap_or_else(|| "if command -v bash >/dev/null; then exec bash; else exec sh; fi".into());
+    exec(common, [vec!["sh".into(), "-c".into(), script], arguments].concat()).await
+}
+
+pub(crate) async fn exec(args: CommandArgs, argv: Vec<OsString>) -> Result<u8, Failure> {
+    let CommandArgs { name, idle_timeout, timeout, trace, sandbox } = args;
+    let given = sandbox.settings(&[("timeout", timeout.as_deref()), ("idle-timeout", idle_timeout.as_deref())]);
+    let given = given.map_err(failure)?;
+    let trace_failure = |path: &Path, error| ours(format!("cannot write {}: {error}", path.display()));
     // Opened now: later, the command could have put a link in its place.
     let trace =
         trace.map(|path| File::create(&path).map_err(|error| trace_failure(&path, error)).map(|file| (path, file)));
     let trace = trace.transpose()?;
-    options.hidden.extend(trace.iter().filter(|(path, _)| path.is_file()).map(|(path, _)| path.clone()));
 
+    let sandbox = enter(name, &given, trace.as_ref().map(|(path, _)| path.as_path())).await.map_err(failure)?;
+    sandbox.notices().iter().for_each(say::notice);
+    // Until now, a signal has ended us and whatever we had started.
     let terminal = terminal::size();
     let job_control = if terminal.is_some() { libc::SIGWINCH } else { libc::SIGTSTP };
     let mut signals = Signals::catch(PASSED_ON.iter().map(|(number, _)| *number).chain([job_control])).map_err(ours)?;
 
-    let sandbox = Sandbox::start(&options).await.map_err(failure)?;
-    sandbox.notices().iter().for_each(say::notice);
     let command = Command { argv, terminal, merge_output: output::is_one_file(), env: Vec::new() };
-    let mut ctrl_c = None;
-    let result = attend(&sandbox, command, limit, &mut signals, &mut ctrl_c).await;
+    let mut seen = Seen::default();
+    let result = attend(&sandbox, command, given.timeout, &mut signals, &mut seen).await;
+    let memory = sandbox.memory_limit();
     let stopped = sandbox.stop().await;
 
     if let Some((path, file)) = trace {
-        let (requests, truncated) = (stopped.trace.entries, stopped.trace.truncated);
-        let document = serde_json::json!({ "version": TRACE_VERSION, "requests": requests, "truncated": truncated });
-        say::write_json(file, &document).map_err(|error| trace_failure(&path, error))?;
+        say::write_json(file, &stopped.trace_document()).map_err(|error| trace_failure(&path, error))?;
     }
-    if let (Ok(code), Some(how)) = (&result, ctrl_c) {
+    let Review { notices, out_of_memory, over_disk, failure } = stopped.review;
+    notices.iter().for_each(say::notice);
+    if out_of_memory || seen.out_of_memory {
+        let limit = memory.map(|limit| format!(" Its limit is {}; --memory sets it", show_size(limit)));
+        say::notice(format!(
+            "the sandbox ran out of memory, and the kernel killed a process.{}",
+            limit.unwrap_or_default()
+        ));
+    }
+    if let Some(reason) = over_disk {
+        return Err(
+            ours(reason).with_hint("--disk sets the limit. A named sandbox keeps its files, and can still delete some")
+        );
+    }
+    if let (Ok(code), Some(how)) = (&result, seen.ctrl_c) {
         signals::share_ctrl_c(*code, how);
     }
-    result
+    result.and_then(|code| failure.map_or(Ok(code), |failure| Err(ours(failure))))
+}
+
+async fn enter(name: Option<Name>, given: &Settings, trace: Option<&Path>) -> Result<Sandbox, Error> {
+    if let Some(name) = name {
+        return named(name).enter(given, trace.is_some(), &mut Meter::watcher()).await;
+    }
+    let state = State::of_user();
+    let mut options = Options::new(&given.clone().over_files(&state, SERVICES)?, state)?;
+    options.hidden.extend(trace.filter(|path| path.is_file()).map(Path::to_owned));
+    Sandbox::start(options, &mut Meter::watcher()).await
+}
+
+/// What happened while the command ran, beyond its result.
+#[derive(Default)]
+struct Seen {
+    ctrl_c: Option<CtrlC>,
+    out_of_memory: bool,
 }
 
 async fn attend(
@@ -76,7 +119,7 @@ async fn attend(
     command: Command,
     limit: Option<Duration>,
     signals: &mut Signals,
-    ctrl_c: &mut Option<CtrlC>,
+    seen: &mut Seen,
 ) -> Result<u8, Failure> {
     let raw_mode = command.terminal.map(|_| RawMode::enter()).transpose().map_err(ours)?;
     let process = sandbox.spawn(command).await.map_err(failure)?;
@@ -85,7 +128,7 @@ async fn attend(
     let outputs =
         tokio::spawn(async { tokio::join!(output::relay(Some(out), stdout()), output::relay(err, stderr())) });
 
-    let mut exit = std::pin::pin!(follow(events, &input));
+    let mut exit = std::pin::pin!(follow(events, &input, &mut seen.out_of_memory));
     let mut deadline = std::pin::pin!(sleep(limit.unwrap_or_default()));
     let mut told_to_end = false;
     let result = loop {
@@ -95,7 +138,7 @@ async fn attend(
             number = signals.next() => {
                 told_to_end |= signals::ENDING.contains(&number);
                 if number == libc::SIGINT {
-                    *ctrl_c = Some(CtrlC::Signalled);
+                    seen.ctrl_c = Some(CtrlC::Signalled);
                 }
                 pass_on(number, &mut controls).await;
             }
@@ -109,7 +152,7 @@ async fn attend(
     };
 
     if raw_mode.is_some() && input.ended_with_ctrl_c() {
-        *ctrl_c = Some(CtrlC::Typed);
+        seen.ctrl_c = Some(CtrlC::Typed);
     }
 
     let killed = told_to_end && result.as_ref().map_or(true, |code| *code > 128);
@@ -125,11 +168,12 @@ async fn attend(
     result
 }
 
-async fn follow(mut events: Events, input: &Input) -> Result<u8, Error> {
+async fn follow(mut events: Events, input: &Input, ran_out: &mut bool) -> Result<u8, Error> {
     loop {
         match events.next().await? {
             Event::InputWanted => input.wanted(),
-            Event::Exited { code, input_read } => {
+            Event::Exited { code, input_read, out_of_memory } => {
+                *ran_out = out_of_memory;
                 input.settle(input_read);
                 return Ok(code);
             }

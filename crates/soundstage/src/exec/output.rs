@@ -28,7 +28,13 @@ pub(super) async fn relay(from: Option<Stream>, to: BorrowedFd<'static>) -> io::
     }
     // Other programs share the descriptor, so it must stay blocking. That takes a thread, once there is output.
     let written = spawn_blocking(move || {
+        let mut is_enlarged = false;
         loop {
+            // Only for bulk output. If it is no pipe, this does nothing.
+            #[cfg(target_os = "linux")]
+            if buffer.len() == CHUNK && !std::mem::replace(&mut is_enlarged, true) {
+                let _ = rustix::pipe::fcntl_setpipe_size(to, 4 * CHUNK);
+            }
             write_all(to, &buffer)?;
             if !Handle::current().block_on(read(&mut from, &mut buffer)) {
                 return Ok(());

@@ -10,7 +10,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
-use crate::Host;
+use crate::{Host, Mount};
 
 const SYSTEM_PATH: &[&str] = &["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"];
 const BESIDE_BIN: &[&str] = &["include", "lib", "lib64", "libexec", "pyvenv.cfg"];
@@ -49,7 +49,8 @@ pub(super) struct Toolchains {
 
 struct Search<'a> {
     host: &'a Host,
-    workspace: Option<&'a Path>,
+    /// The workspace and the volumes.
+    mounts: Vec<&'a Mount>,
     found: Toolchains,
     seen: BTreeSet<PathBuf>,
 }
@@ -61,8 +62,9 @@ struct Resolved {
 }
 
 impl Toolchains {
-    pub(super) fn find(host: &Host, workspace: Option<&Path>) -> Self {
-        let mut search = Search { host, workspace, found: Self::default(), seen: BTreeSet::new() };
+    pub(super) fn find(host: &Host, workspace: Option<&Mount>, volumes: &[Mount]) -> Self {
+        let mounts = workspace.into_iter().chain(volumes).collect();
+        let mut search = Search { host, mounts, found: Self::default(), seen: BTreeSet::new() };
         search.found.links.extend(resolve(&host.home).into_iter().flat_map(|home| home.links));
         for entry in host.path.iter().cloned().chain(SYSTEM_PATH.iter().map(PathBuf::from)) {
             if !search.found.path.contains(&entry) && search.path_entry(&entry) {
@@ -74,7 +76,8 @@ impl Toolchains {
         {
             search.found.rustup.clone_from(&host.rustup);
         }
-        for virtualenv in workspace.into_iter().flat_map(|folder| VIRTUALENVS.iter().map(|name| folder.join(name))) {
+        for virtualenv in workspace.into_iter().flat_map(|folder| VIRTUALENVS.iter().map(|name| folder.host.join(name)))
+        {
             search.interpreter_behind(&virtualenv);
         }
         search.found
@@ -114,10 +117,10 @@ impl Search<'_> {
     }
 
     fn is_in_workspace(&self, path: &Path) -> bool {
-        self.workspace.is_some_and(|workspace| path.starts_with(workspace))
+        self.mounts.iter().any(|mount| mount.writable && path.starts_with(&mount.host))
     }
 
-    /// An agent can write to the workspace, so nothing there may choose what else is shown.
+    /// An agent can write to the workspace and to volumes, so nothing there may choose what else is shown.
     fn passes_through_workspace(&self, Resolved { path, links }: &Resolved) -> bool {
         self.is_in_workspace(path) || links.iter().any(|(link, _)| self.is_in_workspace(link))
     }

@@ -6,10 +6,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use soundstage_wire::message::NAME_SERVER;
+use soundstage_workspace::Owner;
 
-use super::identity::Identity;
-use super::layout::HOST_NAME;
-use crate::{Host, TRUST_STORE};
+use super::HOST_NAME;
+use crate::TRUST_STORE;
 
 pub(super) const FROM_HOST: &[&str] = &[
     "/etc/alternatives",
@@ -51,27 +51,30 @@ pub(super) fn versioned() -> impl Iterator<Item = PathBuf> {
     entries.filter(move |entry| entry.file_name().to_str().is_some_and(wanted)).map(|entry| entry.path())
 }
 
-pub(super) fn generated(host: &Host, identity: Identity, home: &Path) -> [(&'static str, String); 6] {
-    let (uid, gid) = identity.inside;
-    let name = host.user_name(uid);
+pub(super) fn accounts(name: &str, (uid, gid): Owner, home: &Path) -> [(&'static str, String); 3] {
     [
         (
             "/etc/passwd",
             format!("{name}:x:{uid}:{gid}::{}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n", home.display()),
         ),
         ("/etc/group", format!("{name}:x:{gid}:\nnogroup:x:65534:\n")),
-        ("/etc/hostname", format!("{HOST_NAME}\n")),
-        ("/etc/hosts", format!("127.0.0.1 localhost\n127.0.1.1 {HOST_NAME}\n::1 localhost\n")),
-        ("/etc/resolv.conf", format!("nameserver {NAME_SERVER}\n")),
         ("/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n".into()),
     ]
 }
 
-pub(super) fn variables(host: &Host, identity: Identity, home: &Path) -> Vec<(OsString, OsString)> {
-    let name = host.user_name(identity.inside.0);
+pub(crate) fn network() -> [(&'static str, String); 3] {
+    [
+        ("/etc/hostname", format!("{HOST_NAME}\n")),
+        ("/etc/hosts", format!("127.0.0.1 localhost\n127.0.1.1 {HOST_NAME}\n::1 localhost\n")),
+        ("/etc/resolv.conf", format!("nameserver {NAME_SERVER}\n")),
+    ]
+}
+
+pub(crate) fn variables(name: &str, uid: u32, home: &Path) -> Vec<(OsString, OsString)> {
     let mut variables =
         vec![("HOME".into(), home.into()), ("USER".into(), name.into()), ("LOGNAME".into(), name.into())];
-    // As root, tar restores owners, and fails because the sandbox has no other user.
-    variables.extend((identity.inside.0 == 0).then(|| ("TAR_OPTIONS".into(), "--no-same-owner".into())));
+    // As root, tar restores owners. That fails where the sandbox has no other user, and elsewhere leaves files in the
+    // workspace that are not the user's.
+    variables.extend((uid == 0).then(|| ("TAR_OPTIONS".into(), "--no-same-owner".into())));
     variables
 }

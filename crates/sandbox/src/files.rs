@@ -1,0 +1,225 @@
+//! A sandbox's files, through the guest's tools. A path inside is resolved inside, from the working directory.
+
+use std::ffi::OsStr;
+use std::io::{self, BufReader, BufWriter, Read, Write};
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use soundstage_tree::{Place, pack, unpack};
+use soundstage_wire::Stream;
+use soundstage_wire::tool::{Entry, Match, Tool};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::runtime::Handle;
+use tokio::task::spawn_blocking;
+
+use crate::{Command, Error, Kept, Process, Sandbox, printable};
+
+const BUFFER: usize = 256 * 1024;
+/// Of a file that is read into memory, and of a listing.
+pub const MAX_READ: u64 = 64 * 1024 * 1024;
+
+pub struct Matches {
+    pub found: Vec<Match>,
+    /// There are more.
+    pub truncated: bool,
+}
+
+impl Sandbox {
+    /// A file over [`MAX_READ`] is an error; [`Sandbox::download`] takes any.
+    pub async fn read(&self, path: &Path) -> Result<Vec<u8>, Error> {
+        self.output(Tool::Read { path: path.into() }, &step("read", path)).await
+    }
+
+    /// Replaces the file whole or not at all, keeps its mode, and makes its folders.
+    pub async fn write(&self, path: &Path, content: &[u8]) -> Result<(), Error> {
+        let tool = Tool::Write { path: path.into(), length: content.len() as u64 };
+        let send = async |mut stdin: Stream, _| stdin.write_all(content).await.and(stdin.shutdown().await);
+        self.with_tool(tool, &step("write", path), send).await.map(drop)
+    }
+
+    pub async fn list(&self, path: &Path) -> Result<Vec<Entry>, Error> {
+        self.lines(Tool::List { path: path.into() }, &step("list", path)).await
+    }
+
+    /// The first `limit` lines that match a regular expression, in a file or below a folder. It passes over links,
+    /// binary files and `.git`.
+    pub async fn grep(&self, path: &Path, pattern: &str, limit: usize) -> Result<Matches, Error> {
+        let tool = Tool::Grep { path: path.into(), pattern: pattern.into(), limit: limit.saturating_add(1) };
+        let mut found = self.lines(tool, &step("search", path)).await?;
+        let truncated = found.len() > limit;
+        found.truncate(limit);
+        Ok(Matches { found, truncated })
+    }
+
+    /// Copies from the host as `cp -a` would, less owners. This and the others return notices of what was left out.
+    pub async fn upload(&self, from: &Path, to: &Path) -> Result<Vec<String>, Error> {
+        let source = Place::source(from, &self.distrusted()).map_err(on_the_host)?;
+        let own = self.options().own_paths.clone();
+        if from.canonicalize().is_ok_and(|from| self.options().state.holds(&from)) {
+            return Err(Error::Invalid(format!("cannot copy {}: it is Soundstage's own", from.display())));
+        }
+        let tool = Tool::Unpack { path: to.into(), name: Some(Place::name_of(from).into()) };
+        let send = async |stdin, _| write_to(stdin, move |to| pack(&source, TOP.as_ref(), (0, 0), &own, to)).await;
+        self.with_tool(tool, &step("copy to", to), send).await.map(with_skipped)
+    }
+
+    /// Whatever the guest sends, the host writes only at the name that `to` and `from` give.
+    pub async fn download(&self, from: &Path, to: &Path) -> Result<Vec<String>, Error> {
+        let (to, name, distrusted) = (to.to_owned(), Place::name_of(from).to_owned(), self.distrusted());
+        let extract = move |tar: &mut BufReader<Blocking>| {
+            // Nothing is made on the host until the source is known to exist.
+            if io::BufRead::fill_buf(tar)?.is_empty() {
+                return Err(io::ErrorKind::UnexpectedEof.into());
+            }
+            let target = Place::target(&to, &name, &distrusted)?;
+            unpack(tar, &target.folder, Some(&target.name))
+        };
+        let tool = Tool::Pack { path: from.into(), name: TOP.into() };
+        self.with_tool(tool, &step("copy", from), async |_, stdout| read_from(stdout, extract).await)
+            .await
+            .map(with_skipped)
+    }
+
+    /// Unpacks a tar into a folder.
+    pub async fn upload_tar(&self, mut tar: impl Read + Send + 'static, to: &Path) -> Result<Vec<String>, Error> {
+        // The guest hangs up at the tar's end mark, and padding may follow that.
+        let copy = move |to: &mut BufWriter<Blocking>| io::copy(&mut tar, to);
+        let send = async |stdin, _| write_to(stdin, copy).await.map(drop).or_else(unless_hung_up);
+        let tool = Tool::Unpack { path: to.into(), name: None };
+        self.with_tool(tool, &step("unpack into", to), send).await.map(|((), notices)| notices)
+    }
+
+    pub async fn download_tar(&self, from: &Path, mut to: impl Write + Send + 'static) -> Result<Vec<String>, Error> {
+        let tool = Tool::Pack { path: from.into(), name: Place::name_of(from).into() };
+        let copy = move |tar: &mut BufReader<Blocking>| io::copy(tar, &mut to).and_then(|_| to.flush());
+        let receive = async |_, stdout| read_from(stdout, copy).await;
+        self.with_tool(tool, &step("pack", from), receive).await.map(|((), notices)| notices)
+    }
+
+    /// Copies to another sandbox.
+    pub async fn transfer(&self, from: &Path, other: &Self, to: &Path) -> Result<Vec<String>, Error> {
+        let unpack = Tool::Unpack { path: to.into(), name: Some(Place::name_of(from).into()) };
+        let relay = async |_, mut tar: Stream| {
+            let send = async |mut stdin: Stream, _| {
+                tokio::io::copy(&mut tar, &mut stdin).await.and(stdin.shutdown().await).or_else(unless_hung_up)
+            };
+            other
+                .with_tool(unpack, &step("copy to", to), send)
+                .await
+                .map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))
+        };
+        let pack = Tool::Pack { path: from.into(), name: TOP.into() };
+        self.with_tool(pack, &step("copy", from), relay).await.map(|(((), more), notices)| [notices, more].concat())
+    }
+
+    async fn output(&self, tool: Tool, step: &str) -> Result<Vec<u8>, Error> {
+        let collect = async |_, stdout: Stream| {
+            let mut bytes = Vec::new();
+            if stdout.take(MAX_READ + 1).read_to_end(&mut bytes).await? as u64 > MAX_READ {
+                return Err(io::Error::other(format!("it is over {} MiB", MAX_READ >> 20)));
+            }
+            Ok(bytes)
+        };
+        self.with_tool(tool, step, collect).await.map(|(bytes, _)| bytes)
+    }
+
+    async fn lines<T: DeserializeOwned>(&self, tool: Tool, step: &str) -> Result<Vec<T>, Error> {
+        let output = self.output(tool, step).await?;
+        let lines: Result<_, _> = serde_json::Deserializer::from_slice(&output).into_iter().collect();
+        lines.map_err(|_| soundstage_wire::Error::Protocol("a listing that is not one").into())
+    }
+
+    /// Runs a tool while `talk` has its stdin and stdout. Returns that one's result, and the tool's warnings.
+    async fn with_tool<T>(
+        &self,
+        tool: Tool,
+        step: &str,
+        talk: impl AsyncFnOnce(Stream, Stream) -> io::Result<T>,
+    ) -> Result<(T, Vec<String>), Error> {
+        let process = self.spawn(Command { argv: tool.argv(), ..Command::default() }).await?;
+        let Process { stdin, stdout, stderr, controls: _controls, mut events } = process;
+        let mut said = Kept::default();
+        let (talked, code, ()) = tokio::join!(talk(stdin, stdout), events.exit_code(), said.keep_tail(stderr));
+        let said: Vec<_> = String::from_utf8_lossy(&said.bytes).lines().map(printable).collect();
+        let failed = |reason: &dyn std::fmt::Display| Err(Error::Invalid(format!("cannot {step}: {reason}")));
+        // When one side fails, the other sees only that it has gone.
+        let hung_up = [io::ErrorKind::BrokenPipe, io::ErrorKind::UnexpectedEof, io::ErrorKind::ConnectionReset];
+        match (talked, code?) {
+            (Ok(result), 0) => Ok((result, said)),
+            (Err(error), 1..) if !hung_up.contains(&error.kind()) && !is_own_failure(&said) => failed(&error),
+            (Err(error), 0) => failed(&error),
+            (_, code) => failed(&said.last().cloned().unwrap_or_else(|| format!("it ended with code {code}"))),
+        }
+    }
+}
+
+/// The name that stands for what is copied, until the receiver renames it.
+const TOP: &str = "source";
+
+/// Whether the tool failed by itself, and not because we had stopped.
+fn is_own_failure(said: &[String]) -> bool {
+    said.last().is_some_and(|last| !["Broken pipe", "it ends too soon"].iter().any(|words| last.contains(words)))
+}
+
+fn unless_hung_up(error: io::Error) -> io::Result<()> {
+    if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) }
+}
+
+fn step(verb: &str, path: &Path) -> String {
+    format!("{verb} {} in the sandbox", printable(&OsStr::new(path).to_string_lossy()))
+}
+
+fn on_the_host(error: io::Error) -> Error {
+    Error::Invalid(format!("cannot copy {error}"))
+}
+
+fn with_skipped((skipped, mut notices): (Vec<PathBuf>, Vec<String>)) -> Vec<String> {
+    let notice = |path: &PathBuf| format!("{} was left out: it is a socket, a pipe or a device", path.display());
+    notices.extend(skipped.iter().map(|path| printable(&notice(path))));
+    notices
+}
+
+/// A stream, for code on a thread of its own.
+struct Blocking(Stream, Handle);
+
+impl Read for Blocking {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        self.1.block_on(self.0.read(into))
+    }
+}
+
+impl Write for Blocking {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.1.block_on(self.0.write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+async fn write_to<T: Send + 'static>(
+    stream: Stream,
+    write: impl FnOnce(&mut BufWriter<Blocking>) -> io::Result<T> + Send + 'static,
+) -> io::Result<T> {
+    let mut to = BufWriter::with_capacity(BUFFER, Blocking(stream, Handle::current()));
+    spawn_blocking(move || {
+        let result = write(&mut to)?;
+        let Blocking(mut stream, runtime) = to.into_inner()?;
+        runtime.block_on(stream.shutdown()).map(|()| result)
+    })
+    .await?
+}
+
+async fn read_from<T: Send + 'static>(
+    stream: Stream,
+    read: impl FnOnce(&mut BufReader<Blocking>) -> io::Result<T> + Send + 'static,
+) -> io::Result<T> {
+    let mut from = BufReader::with_capacity(BUFFER, Blocking(stream, Handle::current()));
+    spawn_blocking(move || {
+        let result = read(&mut from)?;
+        // The rest of a tar's end mark.
+        io::copy(&mut from.take(BUFFER as u64), &mut io::sink()).map(|_| result)
+    })
+    .await?
+}

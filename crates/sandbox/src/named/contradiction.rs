@@ -1,0 +1,100 @@
+//! Compares options with a sandbox that exists. One that is left out, or that the sandbox already meets, is fine.
+
+use std::fmt::Display;
+
+use soundstage_backend::Mount;
+
+use super::record::Record;
+use crate::options::{mounts, ports};
+use crate::{Choice, Error, Settings, show_size};
+
+/// The first option that the sandbox does not meet: what was asked for, and what it has.
+pub(super) fn find(given: &Settings, record: &Record) -> Result<Option<(&'static str, String, String)>, Error> {
+    let options = &record.options;
+    let lower = |value: &dyn std::fmt::Debug| format!("{value:?}").to_lowercase();
+    let limit = |limit: Option<soundstage_backend::Limit<u64>>| limit.map(|limit| limit.value);
+    let has_all = |wanted: Vec<String>, has: Vec<String>| {
+        (wanted.into_iter().find(|one| !has.contains(one)), if has.is_empty() { "none".into() } else { has.join(", ") })
+    };
+
+    let names_a_mount = given.workspace.is_some() || given.mount_cwd == Some(true) || given.volumes.is_some();
+    // The current folder is a default, and no wish.
+    let (workspace, volumes) = match names_a_mount {
+        true => mounts(given, &options.host, &mut Vec::new())?,
+        false => (None, Vec::new()),
+    };
+    let workspace = workspace.filter(|workspace| given.workspace.is_some() || workspace.host != workspace.guest);
+    let volumes = volumes.iter().chain(given.volumes.iter().flatten()).map(mount).collect();
+    let clone = |clone: &soundstage_kit::Blueprint| {
+        let (service, had) = (clone.service().name(), record.clones.get(clone.service().name()));
+        let seed = had.map(String::as_str).filter(|_| !clone.names_seed()).or(clone.seed_name());
+        format!("{service}:{}", seed.unwrap_or("custom"))
+    };
+
+    let comparisons = [
+        (
+            "--backend",
+            (
+                given
+                    .backend
+                    .filter(|choice| {
+                        *choice != Choice::Auto || options.backend.as_ref().is_some_and(|has| has.name() == "local")
+                    })
+                    .map(|choice| lower(&choice)),
+                or_none(options.backend.as_ref().map(|backend| backend.name())),
+            ),
+        ),
+        ("--image", (given.image.as_ref().map(ToString::to_string), or_none(options.image.as_ref()))),
+        (
+            "--dockerfile",
+            (
+                given.dockerfile.as_ref().map(|path| path.display().to_string()),
+                or_none(options.dockerfile.as_ref().map(|path| path.display())),
+            ),
+        ),
+        ("--workspace", has_all(workspace.iter().map(mount).collect(), options.mounts().map(mount).collect())),
+        ("--volume", has_all(volumes, options.mounts().map(mount).collect())),
+        ("--cow", (given.cow.map(|cow| cow.to_string()), options.copy_on_write.to_string())),
+        ("--net", (given.net.map(|net| lower(&net)), lower(&record.net))),
+        (
+            "--clone",
+            has_all(
+                given.clones.iter().flatten().map(clone).collect(),
+                record.clones.iter().map(|(service, seed)| format!("{service}:{seed}")).collect(),
+            ),
+        ),
+        ("--publish", has_all(texts(ports(given)), texts(options.ports.clone()))),
+        ("--memory", (given.memory.map(size), size(limit(options.limits.memory)))),
+        ("--cpus", (given.cpus.map(or_none), or_none(options.limits.cpus.map(|limit| limit.value)))),
+        ("--pids", (given.pids.map(or_none), or_none(limit(options.limits.pids)))),
+        ("--disk", (given.disk.map(size), size(options.disk))),
+        ("--idle-timeout", (given.idle_timeout.map(time), time(options.idle_timeout))),
+    ];
+    let differs = |(flag, (wanted, has)): (_, (Option<String>, String))| {
+        Some((flag, wanted.filter(|wanted| *wanted != has)?, has))
+    };
+    Ok(comparisons.into_iter().find_map(differs))
+}
+
+fn mount(Mount { host, guest, writable }: &Mount) -> String {
+    format!("{}:{}:{}", host.display(), guest.display(), if *writable { "rw" } else { "ro" })
+}
+
+fn size(bytes: Option<u64>) -> String {
+    let exact = |bytes: u64| {
+        if bytes.is_power_of_two() { show_size(bytes) } else { format!("{}m", bytes as f64 / f64::from(1 << 20)) }
+    };
+    or_none(bytes.map(exact))
+}
+
+fn time(time: Option<std::time::Duration>) -> String {
+    or_none(time.map(|time| format!("{time:?}")))
+}
+
+fn texts(values: Vec<impl Display>) -> Vec<String> {
+    values.iter().map(ToString::to_string).collect()
+}
+
+fn or_none(value: Option<impl Display>) -> String {
+    value.map_or_else(|| "none".into(), |value| value.to_string())
+}

@@ -1,0 +1,221 @@
+//! Named sandboxes. Each is a folder, and while it runs, a process of its own: its keeper.
+//!
+//! | In the folder | Is |
+//! |---|---|
+//! | `sandbox.json` | Its options. A folder without one is a sandbox that was never finished. |
+//! | `private/` | Its private files and its clones' state |
+//! | `snapshots/TAG/` | A copy of `private/` |
+//! | `socket`, `lock`, `log` | Its keeper's, who holds the lock for as long as it lives |
+//! | `audit.json`, `notices` | The audit's baseline, and what it found while nobody was there to be told |
+//!
+//! Whoever makes, starts, copies or removes a sandbox holds a lock on the folder itself. Using one takes no lock.
+
+mod contradiction;
+mod keeper;
+mod listing;
+mod protocol;
+mod record;
+mod snapshot;
+mod visit;
+
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use soundstage_backend::{LAYER, PRIVATE, Scratch, trees};
+use soundstage_workspace::{Applied, Diff, Layer};
+
+pub use self::keeper::{KEEPER_COMMAND, keep};
+pub use self::listing::{Listed, list, user_of_image};
+use self::protocol::{Connection, Reply, Request};
+use self::record::Record;
+pub(crate) use self::visit::Visit;
+use crate::state::{LAYERS, SANDBOXES};
+use crate::{Error, Name, Services, State};
+
+const LOCK: &str = "lock";
+
+/// A name, whether or not a sandbox has it yet.
+#[derive(Clone)]
+pub struct Named {
+    name: Name,
+    state: State,
+    services: Services,
+    folder: PathBuf,
+}
+
+/// The lock on a sandbox's folder.
+struct Gate {
+    _lock: File,
+}
+
+impl Named {
+    pub fn new(name: Name, state: State, services: Services) -> Self {
+        Self { folder: state.folder().join(SANDBOXES).join(&name), name, state, services }
+    }
+
+    /// Freezes its processes. A sandbox that is stopped has none.
+    pub async fn pause(&self) -> Result<Vec<String>, Error> {
+        self.record()?;
+        match self.connect().await? {
+            Some(mut keeper) => keeper.ask(&Request::Pause).await?.notices(),
+            None => Ok(vec![format!("{} is stopped, so there is nothing to pause", self.name)]),
+        }
+    }
+
+    /// Also starts a sandbox that is stopped.
+    pub async fn resume(&self) -> Result<Vec<String>, Error> {
+        let _gate = self.gate()?;
+        let (mut keeper, notices) = self.wake().await?;
+        Ok([notices, keeper.ask(&Request::Resume).await?.notices()?].concat())
+    }
+
+    /// Ends its processes, and removes its private files and snapshots.
+    pub async fn remove(&self) -> Result<Vec<String>, Error> {
+        let _gate = self.gate()?;
+        let mut notices = self.stop().await?;
+        soundstage_backend::sweep();
+        // One that cannot be read can still be removed.
+        if let Ok(Record { options, .. }) = self.record() {
+            notices.extend(keeper::last_audit(&self.folder, &options));
+            if let Some(docker) = options.docker() {
+                let forget = |copy: &PathBuf| docker.forget_copy(copy, &[]);
+                if let Err(error) =
+                    docker.remove_containers(&self.folder).and_then(|()| self.copies().iter().try_for_each(forget))
+                {
+                    notices.push(format!("{error}. Its container goes when a sandbox next uses that engine"));
+                }
+            }
+        }
+        self.discard(&self.folder).map(|()| notices)
+    }
+
+    /// `show` has the sandbox frozen, and should be quick.
+    pub async fn diff<T>(&self, paths: &[PathBuf], show: impl FnOnce(&Diff) -> T) -> Result<T, Error> {
+        self.with_layer(paths, |layer, paths| Ok(show(&layer.diff(paths)?))).await
+    }
+
+    pub async fn apply(&self, paths: &[PathBuf]) -> Result<Applied, Error> {
+        self.with_layer(paths, |layer, paths| Ok(layer.apply(paths, &self.state.aside())?)).await
+    }
+
+    async fn with_layer<T>(
+        &self,
+        paths: &[PathBuf],
+        work: impl FnOnce(&mut Layer, &[PathBuf]) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let _gate = self.gate()?;
+        let Record { options, .. } = self.record()?;
+        let layer = Layer::open(&self.folder.join(PRIVATE).join(LAYER))?;
+        let (Some(mut layer), Some(workspace)) = (layer, &options.workspace) else {
+            return Err(Error::NoLayer(self.name.clone()));
+        };
+        let relative = |path: &PathBuf| {
+            let below = path.strip_prefix(&workspace.host).or(path.strip_prefix(&workspace.guest));
+            below.unwrap_or(path).to_owned()
+        };
+        let _held = self.hold().await?;
+        if let Some(docker) = options.docker() {
+            docker.fetch_workspace(&self.folder, &workspace.guest, &layer)?;
+        }
+        work(&mut layer, &Vec::from_iter(paths.iter().map(relative)))
+    }
+
+    fn record(&self) -> Result<Record, Error> {
+        Record::read(&self.folder, &self.state)?.ok_or_else(|| self.missing())
+    }
+
+    fn missing(&self) -> Error {
+        Error::NoSuchSandbox(self.name.clone())
+    }
+
+    fn failed(&self) -> impl Fn(io::Error) -> Error {
+        |source| Error::State { path: self.folder.clone(), source }
+    }
+
+    fn gate(&self) -> Result<Gate, Error> {
+        loop {
+            let folder = match File::open(&self.folder) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(self.missing()),
+                folder => folder.map_err(self.failed())?,
+            };
+            folder.lock().map_err(self.failed())?;
+            // It may have been removed while we waited, and made again.
+            if self.folder.metadata().ok().map(|now| now.ino()) == Some(folder.metadata().map_err(self.failed())?.ino())
+            {
+                return Ok(Gate { _lock: folder });
+            }
+        }
+    }
+
+    /// Makes the folder if it is missing.
+    fn claim(&self) -> Result<Gate, Error> {
+        loop {
+            self.state.make(&format!("{SANDBOXES}/{}", self.name)).or_else(|error| match error {
+                Error::State { source, .. }
+                    if source.kind() == io::ErrorKind::NotFound && self.state.folder().is_dir() =>
+                {
+                    Ok(PathBuf::new())
+                }
+                error => Err(error),
+            })?;
+            match self.gate() {
+                Err(Error::NoSuchSandbox(_)) => {}
+                gate => return gate,
+            }
+        }
+    }
+
+    /// None if no keeper answers.
+    async fn connect(&self) -> Result<Option<Connection>, Error> {
+        let Some(mut keeper) = Connection::to(&self.folder) else { return Ok(None) };
+        match keeper.greet().await {
+            Err(Error::Lost(_)) => Ok(None),
+            greeted => greeted.map(|()| Some(keeper)),
+        }
+    }
+
+    /// The sandbox is frozen for as long as the result lives. Call it with the gate held.
+    async fn hold(&self) -> Result<Option<Connection>, Error> {
+        if let Some(mut keeper) = self.connect().await? {
+            match keeper.ask(&Request::Hold).await {
+                Err(Error::Lost(_)) => {}
+                reply => return reply.and_then(Reply::notices).map(|_| Some(keeper)),
+            }
+        }
+        self.await_the_keepers_end().map(|()| None)
+    }
+
+    /// Call it with the gate held.
+    async fn stop(&self) -> Result<Vec<String>, Error> {
+        if let Some(mut keeper) = self.connect().await? {
+            // It answers by ending.
+            let _ = keeper.ask(&Request::Stop).await;
+        }
+        self.await_the_keepers_end()?;
+        Ok(keeper::take_notices(&self.folder))
+    }
+
+    fn await_the_keepers_end(&self) -> Result<(), Error> {
+        let Ok(lock) = File::open(self.folder.join(LOCK)) else { return Ok(()) };
+        for _ in 0..6000 {
+            if lock.try_lock().is_ok() {
+                return Ok(());
+            }
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+        Err(Error::Unanswered(self.folder.clone()))
+    }
+
+    /// Takes a folder out of its place in one step. If we are killed while removing it, a later sandbox does that.
+    fn discard(&self, folder: &Path) -> Result<(), Error> {
+        let bin = self.state.make(LAYERS).and_then(|layers| Scratch::create(&layers).map_err(self.failed()));
+        match bin.map(|bin| (fs::rename(folder, bin.path().join("removed")), bin)) {
+            Ok((Ok(()), bin)) => trees::remove(&bin.path().join("removed")),
+            // On a full disk, removing must work all the more.
+            _ => fs::remove_file(folder.join(record::FILE)).or(Ok(())).and_then(|()| trees::remove(folder)),
+        }
+        .map_err(self.failed())
+    }
+}

@@ -1,0 +1,92 @@
+//! `sandbox.json`: what a named sandbox was made with. Its version is that of the whole folder.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use soundstage_backend::PRIVATE;
+use soundstage_kit::{Clock, Instance};
+use soundstage_tree::{Folder, replace_file};
+
+use crate::state::make_private;
+use crate::{Error, Net, Options, Services, State};
+
+pub(super) const FILE: &str = "sandbox.json";
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Record {
+    version: u32,
+    pub(super) created: jiff::Timestamp,
+    pub(super) net: Net,
+    /// Each service's seed.
+    pub(super) clones: BTreeMap<String, String>,
+    pub(super) options: Options,
+}
+
+impl Record {
+    pub(super) fn new(options: Options, net: Net) -> Self {
+        let named = |clone: &soundstage_kit::Blueprint| {
+            (clone.service().name().into(), clone.seed_name().unwrap_or("custom").into())
+        };
+        Self {
+            version: VERSION,
+            created: Clock::wall().now(),
+            net,
+            clones: options.clones.iter().map(named).collect(),
+            options,
+        }
+    }
+
+    pub(super) fn read(folder: &Path, state: &State) -> Result<Option<Self>, Error> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        let unreadable = |reason: String| Error::Unreadable { path: folder.join(FILE), reason };
+        let text = match fs::read(folder.join(FILE)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            text => text.map_err(|error| unreadable(error.to_string()))?,
+        };
+        if serde_json::from_slice(&text).is_ok_and(|Versioned { version }| version > VERSION) {
+            return Err(unreadable("a newer Soundstage made it".into()));
+        }
+        let mut record: Self = serde_json::from_slice(&text).map_err(|error| unreadable(error.to_string()))?;
+        record.options.network = record.net.policy();
+        record.options.state = state.clone();
+        Ok(Some(record))
+    }
+
+    pub(super) fn write(&self, folder: &Path) -> io::Result<()> {
+        let text = serde_json::to_vec_pretty(self)?;
+        replace_file(&Folder::open(folder)?, FILE.as_ref(), 0o600, |file| {
+            file.write_all(&text).and_then(|()| file.sync_all())
+        })?;
+        File::open(folder)?.sync_all()
+    }
+
+    pub(super) fn seed_clones(&self, folder: &Path) -> io::Result<()> {
+        make_private(&folder.join(PRIVATE).join("clones"))?;
+        let seed = |clone: &soundstage_kit::Blueprint| {
+            clone.start(Clock::wall()).keep_in(&journal(folder, clone.service().name()))
+        };
+        self.options.clones.iter().try_for_each(seed)
+    }
+
+    pub(super) fn resume_clones(&self, folder: &Path, services: Services) -> Result<Vec<Instance>, Error> {
+        let resume = |name: &String| {
+            let path = journal(folder, name);
+            let service = services.iter().find(|service| service.name() == name);
+            let service = service.ok_or_else(|| io::Error::other("this Soundstage has no such clone"));
+            let clone = service.and_then(|service| Instance::resume(*service, &path, Clock::wall()));
+            clone.map_err(|error| Error::Unreadable { path, reason: error.to_string() })
+        };
+        self.clones.keys().map(resume).collect()
+    }
+}
+
+fn journal(folder: &Path, service: &str) -> PathBuf {
+    folder.join(PRIVATE).join(format!("clones/{service}.jsonl"))
+}

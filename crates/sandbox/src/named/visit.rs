@@ -1,0 +1,189 @@
+//! Using a named sandbox: it is made if it does not exist, and started if it is stopped.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use soundstage_backend::{PRIVATE, trees};
+use tokio::time::timeout;
+
+use super::protocol::{self, Connection, JOIN, Reply, Request};
+use super::record::Record;
+use super::{KEEPER_COMMAND, Named, contradiction};
+use crate::backend::{Backend, Watcher};
+use crate::running::link_over;
+use crate::sandbox::Holder;
+use crate::{Error, GUEST_DEADLINE, Options, Review, Sandbox, Settings, Stopped};
+
+pub(crate) struct Visit {
+    keeper: Connection,
+    pub(crate) options: Options,
+}
+
+impl Visit {
+    pub(crate) async fn leave(mut self) -> Stopped {
+        match self.keeper.ask(&Request::Leave).await {
+            Ok(Reply::Left { review, trace }) => Stopped { review, keepers_trace: trace, ..Stopped::default() },
+            _ => {
+                let notice = "the sandbox was stopped meanwhile. If it still exists, its next use brings it back";
+                Stopped { review: Review { notices: vec![notice.into()], ..Review::default() }, ..Stopped::default() }
+            }
+        }
+    }
+}
+
+impl Named {
+    /// `given` are the flags and variables. Config files count only when the sandbox is made.
+    pub async fn enter(&self, given: &Settings, trace: bool, progress: Watcher<'_>) -> Result<Sandbox, Error> {
+        let mut sandbox = self.join_or_create(given, trace, progress).await?;
+        // As with any shell, a command runs where its caller stands.
+        let here = std::env::current_dir().ok().filter(|_| given.workspace.is_none());
+        let below =
+            here.as_deref().zip(sandbox.options().workspace()).and_then(|(here, top)| here.strip_prefix(top).ok());
+        if let Some(below) = below.filter(|below| below.file_name().is_some()) {
+            sandbox.context.directory = OsString::from(Path::new(&sandbox.context.directory).join(below));
+        }
+        Ok(sandbox)
+    }
+
+    async fn join_or_create(&self, given: &Settings, trace: bool, progress: Watcher<'_>) -> Result<Sandbox, Error> {
+        if self.folder.join(super::record::FILE).exists() {
+            match self.join(given, trace).await {
+                Err(Error::NoSuchSandbox(_)) => {}
+                joined => return joined,
+            }
+        }
+        let settings = given.clone().over_files(&self.state, self.services)?;
+        let mut options = Options::new(&settings, self.state.clone())?;
+        options.prepare(progress)?;
+        let _gate = self.claim()?;
+        let mut notices = Vec::new();
+        if Record::read(&self.folder, &self.state)?.is_none() {
+            notices = self.create(Record::new(options, settings.net.unwrap_or_default())).await?;
+        }
+        self.join_at_the_gate(given, trace, notices).await
+    }
+
+    /// Uses a sandbox that exists.
+    pub async fn join(&self, given: &Settings, trace: bool) -> Result<Sandbox, Error> {
+        let record = self.agreed(given)?;
+        if let Some(keeper) = Connection::to(&self.folder) {
+            match self.visit(keeper, record, given, trace, Vec::new()).await {
+                Err(Error::Lost(_)) => {}
+                visited => return visited,
+            }
+        }
+        let _gate = self.gate()?;
+        self.join_at_the_gate(given, trace, Vec::new()).await
+    }
+
+    async fn join_at_the_gate(
+        &self,
+        given: &Settings,
+        trace: bool,
+        mut notices: Vec<String>,
+    ) -> Result<Sandbox, Error> {
+        // A keeper that answers may be ending, after a while with no use.
+        for is_last in [false, true] {
+            let record = self.agreed(given)?;
+            let (keeper, more) = self.wake().await?;
+            notices.extend(more);
+            match self.visit(keeper, record, given, trace, notices.clone()).await {
+                Err(Error::Lost(_)) if !is_last => {}
+                visited => return visited,
+            }
+        }
+        Err(soundstage_wire::Error::Closed.into())
+    }
+
+    fn agreed(&self, given: &Settings) -> Result<Record, Error> {
+        let record = self.record()?;
+        match contradiction::find(given, &record)? {
+            Some((flag, wanted, has)) => Err(Error::Contradiction { name: self.name.clone(), flag, wanted, has }),
+            None => Ok(record),
+        }
+    }
+
+    async fn create(&self, record: Record) -> Result<Vec<String>, Error> {
+        let make = || {
+            trees::remove(&self.folder.join(PRIVATE))
+                .and_then(|()| record.seed_clones(&self.folder))
+                .and_then(|()| record.write(&self.folder))
+        };
+        match make().map_err(self.failed()).and_then(|()| self.start_keeper()) {
+            Ok(mut notices) => {
+                notices.extend(record.options.notices.iter().cloned());
+                if record.options.is_layered() && !record.options.copy_on_write && record.options.workspace.is_some() {
+                    let notice =
+                        "the engine is remote, so the workspace is a copy; `diff` and `apply` bring changes back";
+                    notices.push(notice.into());
+                }
+                Ok(notices)
+            }
+            Err(error) => {
+                let _ = self.await_the_keepers_end();
+                record.options.docker().map(|docker| docker.remove_containers(&self.folder));
+                let _ = self.discard(&self.folder);
+                Err(error)
+            }
+        }
+    }
+
+    /// Starts the keeper unless it runs. Call it with the gate held.
+    pub(super) async fn wake(&self) -> Result<(Connection, Vec<String>), Error> {
+        if let Some(keeper) = self.connect().await? {
+            return Ok((keeper, Vec::new()));
+        }
+        self.record()?;
+        self.await_the_keepers_end()?;
+        let notices = self.start_keeper()?;
+        Ok((self.connect().await?.ok_or(soundstage_wire::Error::Closed)?, notices))
+    }
+
+    fn start_keeper(&self) -> Result<Vec<String>, Error> {
+        let log = self.folder.join("log");
+        let start = || {
+            let mut command = Command::new(std::env::current_exe()?);
+            command.arg(KEEPER_COMMAND).arg(self.folder.canonicalize()?).current_dir("/");
+            command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(File::create(&log)?);
+            soundstage_backend::detached(&mut command);
+            let mut keeper = command.spawn()?;
+            let mut line = String::new();
+            BufReader::new(keeper.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?).read_line(&mut line)?;
+            std::thread::Builder::new().spawn(move || keeper.wait())?;
+            serde_json::from_str::<Reply>(&line)
+                .map_err(|_| io::Error::other(format!("it ended; see {}", log.display())))
+        };
+        start().map_err(|error| Error::Setup(format!("cannot start its keeper: {error}")))?.notices()
+    }
+
+    async fn visit(
+        &self,
+        mut keeper: Connection,
+        Record { options, .. }: Record,
+        given: &Settings,
+        trace: bool,
+        mut notices: Vec<String>,
+    ) -> Result<Sandbox, Error> {
+        // First, so that the guest is greeting us while the keeper answers.
+        let stream = protocol::open(&self.folder, JOIN).map_err(soundstage_wire::Error::from)?;
+        let mut context = match keeper.ask(&Request::Visit { trace }).await? {
+            Reply::Welcome { context, notices: more } => {
+                notices.extend(more);
+                context
+            }
+            Reply::Paused => return Err(Error::Paused(self.name.clone())),
+            other => return Err(other.notices().err().unwrap_or(soundstage_wire::Error::Closed.into())),
+        };
+        let linked = timeout(GUEST_DEADLINE, link_over(stream)).await;
+        let (link, _) = linked.map_err(|_| Error::Setup("the guest did not answer".into()))??;
+
+        context.env.extend(given.env.iter().cloned());
+        if matches!(options.backend, Some(Backend::Local)) && notices.is_empty() {
+            notices.push(soundstage_backend::local::WARNING.into());
+        }
+        Ok(Sandbox { link, context, notices, holder: Holder::Keeper(Box::new(Visit { keeper, options })) })
+    }
+}

@@ -1,0 +1,122 @@
+//! A sandbox that ends with the process that made it.
+
+use std::fs::File;
+use std::path::Path;
+
+use soundstage_backend::Scratch;
+use soundstage_kit::{Clock, Instance};
+use soundstage_workspace::{Audit, Layer};
+
+use crate::backend::Watcher;
+use crate::running::Running;
+use crate::state::{LAYERS, make_private};
+use crate::{Choice, Error, Options, Review, Stopped};
+
+pub(crate) struct Passing {
+    // Fields drop in order, and the folder can be removed only once the machine has stopped writing to it.
+    pub(crate) running: Running,
+    audit: LastAudit,
+    scratch: Option<Scratch>,
+    pub(crate) options: Options,
+    clones: Vec<Instance>,
+}
+
+/// It is made even if the sandbox is only dropped.
+struct LastAudit(Option<Audit>);
+
+impl LastAudit {
+    fn make(&mut self) -> Vec<String> {
+        self.0.take().map(|mut audit| audit.check()).unwrap_or_default()
+    }
+}
+
+impl Drop for LastAudit {
+    fn drop(&mut self) {
+        self.make();
+    }
+}
+
+impl Passing {
+    pub(crate) async fn start(mut options: Options, progress: Watcher<'_>) -> Result<Self, Error> {
+        // Where it is the first thing to do, starting `native` is the quickest way to learn whether that works.
+        if options.backend.is_none()
+            && options.choice == Choice::Auto
+            && options.image.is_none()
+            && options.dockerfile.is_none()
+        {
+            match Self::start_prepared(options.clone()).await {
+                Err(error) if error.is_forbidden() => options.fall_back(error, progress)?,
+                started => return started,
+            }
+        }
+        options.prepare(progress)?;
+        Self::start_prepared(options).await
+    }
+
+    async fn start_prepared(options: Options) -> Result<Self, Error> {
+        let make_scratch = || {
+            let layers = options.state.make(LAYERS)?;
+            Scratch::create(&layers).map_err(|source| Error::State { path: layers, source })
+        };
+        let scratch = options.needs_a_folder().then(make_scratch).transpose()?;
+        let clones: Vec<Instance> = options.clones.iter().map(|blueprint| blueprint.start(Clock::wall())).collect();
+        // `apply` needs the baseline that only a lasting layer has.
+        let mut running =
+            Running::start(&options, scratch.as_ref().map(Scratch::path), writes_back(&options), &clones).await?;
+        running.notices.extend(options.notices.iter().cloned());
+        if writes_back(&options) {
+            running.notices.push("the engine is remote, so the workspace is copied there, and back at the end".into());
+        }
+        let writable = options.writable();
+        let audit =
+            (!writable.is_empty()).then(|| Audit::begin(&writable, &options.out_of_sight(), options.state.aside()));
+        Ok(Self { running, audit: LastAudit(audit), scratch, options, clones })
+    }
+
+    pub(crate) async fn stop(mut self) -> Stopped {
+        let over_disk = self.running.check_disk().await;
+        let fetched = self.fetch();
+        self.running.stop().await;
+
+        let out_of_memory = self.running.machine.oom_kills() > 0;
+        let mut review = Review { notices: self.audit.make(), out_of_memory, over_disk, failure: None };
+        let mut layer = self.running.layer.take();
+        let written = fetched.and_then(|()| match layer.as_mut().filter(|_| writes_back(&self.options)) {
+            Some(layer) => write_back(layer, &self.options.state.aside()),
+            None => Ok(Vec::new()),
+        });
+        match written {
+            Ok(notices) => review.notices.extend(notices),
+            Err(error) => review.failure = Some(error.to_string()),
+        }
+        let trace = self.running.gateway.as_ref().map(|gateway| gateway.trace()).unwrap_or_default();
+        Stopped { clones: self.clones, trace, review, keepers_trace: None, layer, _scratch: self.scratch }
+    }
+
+    /// A remote container takes its workspace with it.
+    fn fetch(&self) -> Result<(), Error> {
+        let docker = self.options.docker().filter(|docker| !docker.is_local);
+        let (Some(docker), Some(scratch), Some(layer)) = (docker, &self.scratch, &self.running.layer) else {
+            return Ok(());
+        };
+        // It may have stopped already.
+        let _ = self.running.machine.freeze(true);
+        let fetched = docker.fetch_workspace(scratch.path(), self.options.directory(), layer);
+        Ok(fetched.and(docker.remove_containers(scratch.path()))?)
+    }
+}
+
+fn writes_back(options: &Options) -> bool {
+    options.is_layered() && !options.copy_on_write && options.workspace.is_some()
+}
+
+fn write_back(layer: &mut Layer, aside: &Path) -> Result<Vec<String>, Error> {
+    let error = match layer.apply(&[], aside) {
+        Ok(applied) => return Ok(applied.notices),
+        Err(error) => error,
+    };
+    let path = aside.join("changes.patch");
+    let file = make_private(aside).and_then(|()| File::create(&path));
+    layer.diff(&[])?.write_patch(&mut file.map_err(|source| Error::State { path: aside.into(), source })?)?;
+    Err(Error::Invalid(format!("{error}. The sandbox's changes are saved in {}", path.display())))
+}

@@ -1,0 +1,150 @@
+//! The host's side of a sandbox that runs: its machine, gateway, ports and limits. The process that made the sandbox
+//! has this, or else its keeper.
+
+use std::ffi::OsString;
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use soundstage_backend::{Machine, Started};
+use soundstage_gateway::Gateway;
+use soundstage_image::Image;
+use soundstage_kit::Instance;
+use soundstage_wire::message::{Ready, Setup, receive, send};
+use soundstage_wire::{Incoming, Link, Open, Side};
+use soundstage_workspace::Layer;
+use tokio::task::JoinSet;
+use tokio::time::timeout;
+
+use crate::backend::Backend;
+use crate::disk::Disk;
+use crate::ports::Ports;
+use crate::{Error, GUEST_DEADLINE, Options, environment, printable};
+
+const LAST_FRAMES: Duration = Duration::from_secs(1);
+
+/// What it takes to run commands in a sandbox, beside a link.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Context {
+    pub(crate) directory: OsString,
+    pub(crate) env: Vec<(OsString, OsString)>,
+}
+
+/// Dropping it ends every process inside.
+pub(crate) struct Running {
+    pub(crate) machine: Arc<dyn Machine>,
+    pub(crate) link: Link,
+    pub(crate) door: Option<UnixStream>,
+    pub(crate) context: Context,
+    pub(crate) gateway: Option<Arc<Gateway>>,
+    pub(crate) ports: Ports,
+    pub(crate) layer: Option<Layer>,
+    pub(crate) notices: Vec<String>,
+    disk: Option<Arc<Disk>>,
+    /// Ends with the link.
+    connections: JoinSet<()>,
+    _watching: JoinSet<()>,
+    _image: Option<Image>,
+}
+
+impl Running {
+    /// The sandbox ends with the thread that calls this, at the latest.
+    pub(crate) async fn start(
+        options: &Options,
+        folder: Option<&Path>,
+        lasting: bool,
+        clones: &[Instance],
+    ) -> Result<Self, Error> {
+        let is_local = matches!(options.backend, Some(Backend::Local));
+        let mut ports = Ports::bind(&options.ports, is_local).await?;
+        let policy = options.network.clone().filter(|_| !is_local);
+        let gateway = policy.map(|policy| Gateway::new(policy, clones.to_vec(), lasting).map(Arc::new)).transpose()?;
+
+        let authorities = gateway.as_ref().map(|gateway| gateway.authorities()).unwrap_or_default();
+        let (started, _image) = options.start_guest(folder, lasting, &authorities)?;
+        let Started { stream, door, machine, setup, layer, directory, mut env, mut notices } = started;
+        let greeting = timeout(GUEST_DEADLINE, greet(stream, Setup { network: gateway.is_some(), ..setup })).await;
+        let (link, incoming, ready) = greeting.map_err(|_| Error::Setup("the guest did not answer".into()))??;
+        match ready {
+            Ready::Yes => {}
+            Ready::OnlyPorts(ports) => notices.push(format!(
+                "this kernel lacks nftables' tproxy, so the sandbox can connect out only to ports {ports:?}, and its own \
+                 servers cannot use those"
+            )),
+            Ready::Failed(reason) => return Err(Error::Setup(printable(&reason))),
+        }
+        for (wanted, bound) in options.ports.iter().zip(&ports.bound) {
+            notices.extend(
+                (wanted.host == 0).then(|| format!("port {} is published at 127.0.0.1:{}", bound.sandbox, bound.host)),
+            );
+        }
+        for path in options.writable().iter().filter(|_| options.copy_on_write) {
+            notices.push(format!(
+                "copy-on-write covers only the workspace, so writes to {} reach the host",
+                path.display()
+            ));
+        }
+
+        env.extend(environment::variables(gateway.is_some(), clones));
+        env.extend(options.env.iter().cloned());
+        let machine = Arc::<dyn Machine>::from(machine);
+        let disk = options.disk.zip(folder).map(|(limit, folder)| Disk::new(machine.clone(), folder, limit));
+        let (mut connections, mut _watching) = (JoinSet::new(), JoinSet::new());
+        connections.spawn(serve_connections(gateway.clone(), incoming));
+        disk.iter().for_each(|disk| _ = _watching.spawn(disk.clone().watch()));
+        ports.serve(&link);
+        let context = Context { directory: PathBuf::into_os_string(directory), env };
+        Ok(Self { machine, link, door, context, gateway, ports, layer, notices, disk, connections, _watching, _image })
+    }
+
+    /// Why the sandbox has been stopped, if it is over its disk limit.
+    pub(crate) fn check_disk(&self) -> impl Future<Output = Option<String>> + use<> {
+        let disk = self.disk.clone();
+        async move { disk?.check().await }
+    }
+
+    /// Ends every process inside, and waits for that.
+    pub(crate) async fn stop(&mut self) {
+        self.machine.kill();
+        // The link ends by itself once what the guest last sent has been read, and the trace needs that.
+        let _ = timeout(LAST_FRAMES, self.connections.join_next()).await;
+        self.link.close();
+        self.ports.close().await;
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.machine.kill();
+    }
+}
+
+pub(crate) async fn link_over(stream: UnixStream) -> Result<(Link, Incoming), soundstage_wire::Error> {
+    stream.set_nonblocking(true)?;
+    let (reader, writer) = tokio::net::UnixStream::from_std(stream)?.into_split();
+    soundstage_wire::connect(reader, writer, Side::Host).await
+}
+
+async fn greet(stream: UnixStream, setup: Setup) -> Result<(Link, Incoming, Ready), soundstage_wire::Error> {
+    let (link, incoming) = link_over(stream).await?;
+    let mut stream = link.open(&Open::Setup);
+    send(&mut stream, &setup).await?;
+    let ready = receive(&mut stream).await?;
+    Ok((link, incoming, ready))
+}
+
+/// A connection is the only thing that the guest may ask of the host. They all end with the link.
+async fn serve_connections(gateway: Option<Arc<Gateway>>, mut incoming: Incoming) {
+    let mut connections = JoinSet::new();
+    while let Some((open, stream)) = incoming.recv().await {
+        if let (Open::Connection { host, port }, Some(gateway)) = (open, &gateway) {
+            connections.spawn(gateway.clone().serve(host, port, stream));
+        }
+        while connections.try_join_next().is_some() {}
+    }
+    // Connections that have only just arrived get their turn to enter the trace.
+    tokio::task::yield_now().await;
+    connections.shutdown().await;
+}

@@ -1,0 +1,146 @@
+//! The user's config file, and the project's. That may come from a stranger or from the agent, so it can choose little.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use soundstage_image::Source;
+use toml::de::{DeTable, DeValue};
+
+use super::values::show_size;
+use super::{CPUS, KEYS, LISTS, MEMORY, Origin, PIDS, Services, Settings};
+use crate::{Error, printable};
+
+pub const PROJECT_FILE: &str = "soundstage.toml";
+const VERSION: &str = "1";
+const MAX_BYTES: u64 = 256 * 1024;
+const FOR_PROJECTS: &[&str] =
+    &["image", "clones", "agent", "runs", "timeout", "pass_threshold", "net", "memory", "cpus", "pids", "disk"];
+/// The flags' own spellings, and PasClaw's.
+const OTHER_NAMES: &[(&str, &str)] = &[("shell_backend", "backend"), ("clone", "clones"), ("volume", "volumes")];
+
+pub(super) fn of_user(path: &Path, services: Services) -> Result<Settings, Error> {
+    read(path, services, false)
+}
+
+pub(super) fn of_project(folder: &Path, user: &Settings, services: Services) -> Result<Settings, Error> {
+    let path = folder.join(PROJECT_FILE);
+    if path.symlink_metadata().is_err() {
+        return Ok(Settings::default());
+    }
+    let refuse = |problem: &str| Err(invalid(&path, problem));
+    let is_inside = |path: &Path| {
+        folder.canonicalize().is_ok_and(|top| path.canonicalize().is_ok_and(|path| path.starts_with(top)))
+    };
+    if !is_inside(&path) {
+        return refuse("it is a link that leads out of the project");
+    }
+    let project = read(&path, services, true)?;
+    if matches!(&project.image, Some(Source::Path(image)) if !is_inside(image)) {
+        return refuse("`image` is a path outside the project");
+    }
+    let looser = [
+        project.net.filter(|net| *net < user.net.unwrap_or_default()).map(|_| ("net", "your own setting".into())),
+        loosens(project.memory, user.memory.unwrap_or(Some(MEMORY))).map(|limit| ("memory", show_size(limit))),
+        loosens(project.cpus, user.cpus.unwrap_or(Some(CPUS))).map(|limit| ("cpus", limit.to_string())),
+        loosens(project.pids, user.pids.unwrap_or(Some(PIDS))).map(|limit| ("pids", limit.to_string())),
+        loosens(project.disk, user.disk.flatten()).map(|limit| ("disk", show_size(limit))),
+    ];
+    match looser.into_iter().flatten().next() {
+        Some((key, limit)) => {
+            refuse(&format!("a project can only tighten `{key}`, and this is looser than {limit}; {ELSEWHERE}"))
+        }
+        None => Ok(project),
+    }
+}
+
+const ELSEWHERE: &str = "give it as a flag, a variable or in your own config instead";
+
+/// The limit that `wanted` would exceed.
+fn loosens<T: PartialOrd>(wanted: Option<Option<T>>, limit: Option<T>) -> Option<T> {
+    let wanted = wanted?;
+    limit.filter(|limit| wanted.is_none_or(|wanted| wanted > *limit))
+}
+
+fn read(path: &Path, services: Services, is_project: bool) -> Result<Settings, Error> {
+    let text = text(path).map_err(|error| invalid(path, &error.to_string()))?;
+    let place = |offset: usize| {
+        format!("{}:{}", path.display(), text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1)
+    };
+    let table = DeTable::parse(&text)
+        .map_err(|error| invalid(place(error.span().unwrap_or_default().start).as_ref(), error.message()))?;
+
+    let (mut settings, mut seen) = (Settings::default(), Vec::new());
+    for (written, value) in table.get_ref() {
+        let place = place(written.span().start);
+        let refuse = |problem: String| Err(invalid(place.as_ref(), &problem));
+        let (written, value) = (written.get_ref(), value.get_ref());
+        let key = written.replace('-', "_");
+        let key = OTHER_NAMES.iter().find(|(other, _)| *other == key).map_or(key.as_str(), |(_, key)| key).to_owned();
+        let values = match (key.as_str(), value) {
+            ("version", version) if plain(version).as_deref() == Some(VERSION) => continue,
+            ("version", _) => {
+                return refuse(format!("unknown version, expected {VERSION}; a newer Soundstage may read it"));
+            }
+            (key, _) if !KEYS.contains(&key) && !LISTS.contains(&key) => {
+                let keys =
+                    if is_project { FOR_PROJECTS.join(", ") } else { format!("{}, env, agent", KEYS.join(", ")) };
+                return refuse(format!("`{written}` is not an option; the options are: {keys}"));
+            }
+            (key, _) if is_project && !FOR_PROJECTS.contains(&key) => {
+                return refuse(format!("a project's file cannot set `{written}`; {ELSEWHERE}"));
+            }
+            _ if seen.contains(&key) => return refuse(format!("`{key}` is set twice, under two names")),
+            ("agent", DeValue::String(script)) => Some(vec!["sh".into(), "-c".into(), script.to_string()]),
+            ("env", DeValue::Table(variables)) => variables
+                .iter()
+                .map(|(name, value)| Some(format!("{}={}", name.get_ref(), plain(value.get_ref())?)))
+                .collect(),
+            (key, DeValue::Array(items)) if LISTS.contains(&key) => {
+                items.iter().map(|item| plain(item.get_ref())).collect()
+            }
+            (_, value) => plain(value).map(|value| vec![value]),
+        };
+        let Some(values) = values else { return refuse(format!("`{written}` takes text, a number, or true or false")) };
+        let origin = Origin { name: &format!("{place}: {written}"), folder: path.parent().unwrap_or(path), services };
+        values.iter().try_for_each(|value: &String| settings.set(&key, value.as_ref(), &origin))?;
+        seen.push(key);
+    }
+    Ok(settings)
+}
+
+fn plain(value: &DeValue<'_>) -> Option<String> {
+    match value {
+        DeValue::String(text) => Some(text.to_string()),
+        DeValue::Integer(number) => {
+            i64::from_str_radix(number.as_str(), number.radix()).ok().map(|number| number.to_string())
+        }
+        DeValue::Float(number) => Some(number.as_str().into()),
+        DeValue::Boolean(switch) => Some(switch.to_string()),
+        _ => None,
+    }
+}
+
+/// Windows programs save a byte order mark, and some save UTF-16.
+fn text(path: &Path) -> io::Result<String> {
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a plain file"));
+    }
+    let mut bytes = Vec::new();
+    if File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
+        return Err(io::Error::other(format!("it is larger than {} KiB", MAX_BYTES >> 10)));
+    }
+    let wide = |unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&Vec::from_iter(bytes.as_chunks().0.iter().copied().map(unit)))
+    };
+    let text = match bytes[..] {
+        [0xff, 0xfe, ..] => wide(u16::from_le_bytes),
+        [0xfe, 0xff, ..] => wide(u16::from_be_bytes),
+        _ => String::from_utf8(bytes).map_err(|_| io::Error::other("it is not in UTF-8; save it as that"))?,
+    };
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+fn invalid(place: &Path, problem: &str) -> Error {
+    Error::Invalid(printable(&format!("{}: {}", place.display(), problem.trim())))
+}

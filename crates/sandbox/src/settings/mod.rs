@@ -1,0 +1,248 @@
+//! Options as the user gives them. Flags, variables and files have the same keys, and one parser.
+
+mod file;
+pub(crate) mod values;
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use soundstage_backend::Mount;
+use soundstage_image::Source;
+use soundstage_kit::{Blueprint, Service};
+
+pub use self::file::PROJECT_FILE;
+use self::values::{Port, duration, host_path, size, variable, volume};
+use crate::{Error, State};
+
+pub type Services = &'static [&'static dyn Service];
+
+/// Each is also a variable, in capitals after `SOUNDSTAGE_`.
+const KEYS: &[&str] = &[
+    "backend",
+    "image",
+    "dockerfile",
+    "workspace",
+    "cow",
+    "mount_cwd",
+    "volumes",
+    "clones",
+    "net",
+    "publish",
+    "fixed_ports",
+    "memory",
+    "cpus",
+    "pids",
+    "disk",
+    "idle_timeout",
+    "timeout",
+    "runs",
+    "pass_threshold",
+];
+/// In a variable, their values are separated by commas.
+const LISTS: &[&str] = &["agent", "clones", "env", "publish", "volumes"];
+pub(crate) const MEMORY: u64 = 2 << 30;
+pub(crate) const CPUS: f64 = 2.0;
+pub(crate) const PIDS: u64 = 4096;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Choice {
+    #[default]
+    Auto,
+    Native,
+    Docker,
+    Local,
+}
+
+/// From loose to tight.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Net {
+    #[default]
+    Open,
+    Closed,
+    None,
+}
+
+/// One layer of options. Where a limit is `Some(None)`, the user has lifted it.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub backend: Option<Choice>,
+    pub image: Option<Source>,
+    pub dockerfile: Option<PathBuf>,
+    pub workspace: Option<PathBuf>,
+    pub cow: Option<bool>,
+    pub mount_cwd: Option<bool>,
+    pub volumes: Option<Vec<Mount>>,
+    pub env: Vec<(OsString, OsString)>,
+    pub clones: Option<Vec<Blueprint>>,
+    pub net: Option<Net>,
+    pub publish: Option<Vec<Port>>,
+    pub fixed_ports: Option<bool>,
+    pub memory: Option<Option<u64>>,
+    pub cpus: Option<Option<f64>>,
+    pub pids: Option<Option<u64>>,
+    pub disk: Option<Option<u64>>,
+    pub idle_timeout: Option<Option<Duration>>,
+    pub timeout: Option<Duration>,
+    pub agent: Option<Vec<OsString>>,
+    pub runs: Option<u32>,
+    pub pass_threshold: Option<f64>,
+}
+
+/// Where values come from.
+pub struct Origin<'a> {
+    /// For errors, such as `--memory`.
+    pub name: &'a str,
+    /// Relative paths start here.
+    pub folder: &'a Path,
+    pub services: Services,
+}
+
+impl Settings {
+    /// Sets a key, or adds to it if it is a list.
+    pub fn set(&mut self, key: &str, value: &OsStr, origin: &Origin<'_>) -> Result<(), Error> {
+        self.parse(key, value, origin).map_err(|reason| {
+            let value: String = value.to_string_lossy().chars().take(200).collect();
+            Error::Invalid(crate::printable(&format!("{}: `{value}` will not do: {reason}", origin.name)))
+        })
+    }
+
+    fn parse(&mut self, key: &str, value: &OsStr, Origin { folder, services, .. }: &Origin<'_>) -> Result<(), String> {
+        let whole = value.to_string_lossy();
+        let text = whole.trim();
+        match key {
+            "backend" => {
+                let all = [
+                    ("auto", Choice::Auto),
+                    ("native", Choice::Native),
+                    ("docker", Choice::Docker),
+                    ("local", Choice::Local),
+                ];
+                self.backend = Some(one_of(text, &all)?);
+            }
+            "net" => {
+                self.net = Some(one_of(text, &[("open", Net::Open), ("closed", Net::Closed), ("none", Net::None)])?)
+            }
+            "image" => {
+                self.image = Some(match text.parse().map_err(|error| format!("{error}"))? {
+                    Source::Path(path) => Source::Path(host_path(path.as_os_str(), folder)?),
+                    reference => reference,
+                });
+            }
+            "dockerfile" => {
+                let path = host_path(value, folder)?;
+                self.dockerfile = Some(if path.is_dir() { path.join("Dockerfile") } else { path });
+            }
+            "workspace" => self.workspace = Some(host_path(value, folder)?),
+            "cow" => self.cow = Some(switch(text)?),
+            "mount_cwd" => self.mount_cwd = Some(switch(text)?),
+            "fixed_ports" => self.fixed_ports = Some(switch(text)?),
+            "volumes" => self.volumes.get_or_insert_default().push(volume(value, folder)?),
+            "env" => self.env.push(variable(value)?),
+            "clones" => {
+                let (service, seed) =
+                    text.split_once(':').map_or((text, None), |(service, seed)| (service, Some(seed)));
+                let clone = Blueprint::select(services, service, seed).map_err(|error| error.to_string())?;
+                self.clones.get_or_insert_default().push(clone);
+            }
+            "publish" => self.publish.get_or_insert_default().push(text.parse()?),
+            "memory" => self.memory = Some(unless_none(text, |text| size(text, 8 << 20))?),
+            "disk" => self.disk = Some(unless_none(text, |text| size(text, 1 << 20))?),
+            "cpus" => self.cpus = Some(unless_none(text, |text| within(text, 0.01, 4096.0, ", or `none`"))?),
+            "pids" => self.pids = Some(unless_none(text, |text| within(text, 4, 1 << 22, ", or `none`"))?),
+            "idle_timeout" => self.idle_timeout = Some(unless_none(text, |text| Ok(duration(text)?))?),
+            "timeout" => self.timeout = Some(duration(text)?),
+            "agent" => self.agent.get_or_insert_default().push(value.into()),
+            "runs" => self.runs = Some(within(text, 1, crate::MAX_RUNS, "")?),
+            "pass_threshold" => self.pass_threshold = Some(within(text, 0.0, 100.0, "")?),
+            _ => return Err("there is no such option".into()),
+        }
+        Ok(())
+    }
+
+    /// `SOUNDSTAGE_*`, and below them OpenHands' `SANDBOX_VOLUMES`. An empty one counts as not set.
+    pub fn of_variables(services: Services) -> Result<Self, Error> {
+        let mut settings = Self::default();
+        let ours = KEYS.iter().map(|key| (*key, format!("SOUNDSTAGE_{}", key.to_uppercase())));
+        for (key, name) in ours.chain([("volumes", "SANDBOX_VOLUMES".into())]) {
+            let Some(value) = env::var_os(&name).filter(|_| key != "volumes" || settings.volumes.is_none()) else {
+                continue;
+            };
+            let values = value.as_bytes().split(|byte| *byte == b',' && LISTS.contains(&key)).map(<[u8]>::trim_ascii);
+            for value in values.filter(|value| !value.is_empty()) {
+                settings.set(
+                    key,
+                    OsStr::from_bytes(value),
+                    &Origin { name: &name, folder: Path::new("."), services },
+                )?;
+            }
+        }
+        Ok(settings)
+    }
+
+    /// Fills the gaps from the project's file, and then from the user's.
+    pub fn over_files(self, state: &State, services: Services) -> Result<Self, Error> {
+        let user = state.config().map(|path| file::of_user(&path, services)).transpose()?.unwrap_or_default();
+        let project = self.workspace.as_deref().or(user.workspace.as_deref()).unwrap_or(Path::new("."));
+        let project = file::of_project(project, &user, services)?;
+        Ok(self.over(project).over(user))
+    }
+
+    /// A list replaces the one below it, except that variables add up.
+    pub fn over(self, below: Self) -> Self {
+        // These are two ways to name one thing.
+        let (image, dockerfile) = if self.image.is_some() || self.dockerfile.is_some() {
+            (self.image, self.dockerfile)
+        } else {
+            (below.image, below.dockerfile)
+        };
+        Self {
+            image,
+            dockerfile,
+            env: [below.env, self.env].concat(),
+            backend: self.backend.or(below.backend),
+            workspace: self.workspace.or(below.workspace),
+            cow: self.cow.or(below.cow),
+            mount_cwd: self.mount_cwd.or(below.mount_cwd),
+            volumes: self.volumes.or(below.volumes),
+            clones: self.clones.or(below.clones),
+            net: self.net.or(below.net),
+            publish: self.publish.or(below.publish),
+            fixed_ports: self.fixed_ports.or(below.fixed_ports),
+            memory: self.memory.or(below.memory),
+            cpus: self.cpus.or(below.cpus),
+            pids: self.pids.or(below.pids),
+            disk: self.disk.or(below.disk),
+            idle_timeout: self.idle_timeout.or(below.idle_timeout),
+            timeout: self.timeout.or(below.timeout),
+            agent: self.agent.or(below.agent),
+            runs: self.runs.or(below.runs),
+            pass_threshold: self.pass_threshold.or(below.pass_threshold),
+        }
+    }
+}
+
+fn one_of<T: Copy>(text: &str, all: &[(&str, T)]) -> Result<T, String> {
+    let found = all.iter().find(|(name, _)| name.eq_ignore_ascii_case(text)).map(|(_, value)| *value);
+    found.ok_or_else(|| format!("expected one of: {}", Vec::from_iter(all.iter().map(|(name, _)| *name)).join(", ")))
+}
+
+fn switch(text: &str) -> Result<bool, String> {
+    one_of(text, &[("true", true), ("false", false), ("1", true), ("0", false), ("yes", true), ("no", false)])
+}
+
+fn unless_none<T>(text: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<Option<T>, String> {
+    (!text.eq_ignore_ascii_case("none")).then(|| parse(text)).transpose()
+}
+
+fn within<T>(text: &str, least: T, most: T, more: &str) -> Result<T, String>
+where
+    T: std::str::FromStr + PartialOrd + std::fmt::Display,
+{
+    let number = text.parse().ok().filter(|number| least <= *number && *number <= most);
+    number.ok_or_else(|| format!("expected a number from {least} to {most}{more}"))
+}

@@ -1,0 +1,100 @@
+//! The flags that say what a sandbox is to be. `Settings` parses their values, as it does those of variables and files.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+
+use clap::ValueHint;
+use soundstage_sandbox::{Error, Origin, Settings};
+
+use crate::clones::SERVICES;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Sandbox options")]
+pub(crate) struct SandboxArgs {
+    /// What isolates the sandbox [default: auto]
+    #[arg(long, value_parser = ["auto", "native", "docker", "local"])]
+    backend: Option<String>,
+    /// Start from an image, an archive or a folder, in place of this machine's system folders
+    #[arg(long, value_name = "REF|PATH")]
+    image: Option<OsString>,
+    /// Build the image with Docker
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    dockerfile: Option<OsString>,
+    /// The folder to work in, shown at the same path [default: the current folder]
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    workspace: Option<OsString>,
+    /// Keep writes to the workspace in a private layer, for `diff` and `apply`. `run` always does
+    #[arg(long)]
+    cow: bool,
+    /// Show the current folder at /workspace
+    #[arg(long)]
+    mount_cwd: bool,
+    /// Mount a file or folder
+    #[arg(long, value_name = "HOST:GUEST[:ro|rw]")]
+    volume: Vec<OsString>,
+    /// Set a variable, or pass in the host's. No other host variable gets in
+    #[arg(long, value_name = "NAME[=VALUE]")]
+    env: Vec<OsString>,
+    /// Answer a service's domains from a clone
+    #[arg(long, value_name = "SERVICE[:SEED]")]
+    clone: Vec<OsString>,
+    /// What the sandbox can reach: clones and public hosts, only clones, or nothing [default: open]
+    #[arg(long, value_name = "MODE", value_parser = ["open", "closed", "none"])]
+    net: Option<String>,
+    /// Show a port of the sandbox on this machine's loopback. HOSTPORT 0 takes any that is free
+    #[arg(long, value_name = "[HOSTPORT:]PORT")]
+    publish: Vec<OsString>,
+    /// Publish 8000, 8001, 8011 and 8012
+    #[arg(long)]
+    fixed_ports: bool,
+    /// The limit on memory, or `none` [default: 2g]
+    #[arg(long, value_name = "SIZE", allow_hyphen_values = true)]
+    memory: Option<OsString>,
+    /// The limit on processor time, in processors, or `none` [default: 2]
+    #[arg(long, value_name = "NUMBER", allow_hyphen_values = true)]
+    cpus: Option<OsString>,
+    /// The limit on processes and threads, or `none` [default: 4096]
+    #[arg(long, value_name = "NUMBER", allow_hyphen_values = true)]
+    pids: Option<OsString>,
+    /// The limit on private files. They are measured twice a second, and a sandbox that is over it is stopped
+    #[arg(long, value_name = "SIZE", allow_hyphen_values = true)]
+    disk: Option<OsString>,
+}
+
+impl SandboxArgs {
+    /// These flags and `more`, over the variables.
+    pub(crate) fn settings(&self, more: &[(&str, Option<&OsStr>)]) -> Result<Settings, Error> {
+        let switch = |is_on: bool| is_on.then_some(OsStr::new("true"));
+        let singles = [
+            ("backend", self.backend.as_deref().map(OsStr::new)),
+            ("image", self.image.as_deref()),
+            ("dockerfile", self.dockerfile.as_deref()),
+            ("workspace", self.workspace.as_deref()),
+            ("cow", switch(self.cow)),
+            ("mount-cwd", switch(self.mount_cwd)),
+            ("net", self.net.as_deref().map(OsStr::new)),
+            ("fixed-ports", switch(self.fixed_ports)),
+            ("memory", self.memory.as_deref()),
+            ("cpus", self.cpus.as_deref()),
+            ("pids", self.pids.as_deref()),
+            ("disk", self.disk.as_deref()),
+        ];
+        let lists = [
+            ("volume", "volumes", &self.volume),
+            ("env", "env", &self.env),
+            ("clone", "clones", &self.clone),
+            ("publish", "publish", &self.publish),
+        ];
+        let mut flags = Settings::default();
+        let mut set = |flag: &str, key: &str, value: &OsStr| {
+            flags.set(key, value, &Origin { name: &format!("--{flag}"), folder: Path::new("."), services: SERVICES })
+        };
+        for (flag, value) in singles.iter().chain(more) {
+            value.map_or(Ok(()), |value| set(flag, &flag.replace('-', "_"), value))?;
+        }
+        for (flag, key, values) in lists {
+            values.iter().try_for_each(|value| set(flag, key, value))?;
+        }
+        Ok(flags.over(Settings::of_variables(SERVICES)?))
+    }
+}
