@@ -40,9 +40,29 @@ fn a_bad_option_of_exec_exits_125(stage: &Stage) {
         ("--workspace missing", &["missing", "No such file"]),
         ("--trace missing/trace.json", &["missing/trace.json"]),
         ("--clone github --net none", &["--net closed"]),
-        ("--backend docker", &["docker", "native"]),
+        ("--backend podman", &["podman", "native"]),
+        ("--name ../up", &["../up", "letters, digits"]),
+        ("--name a --volume data", &["`data`", "HOST:GUEST[:ro|rw]"]),
+        ("--name a --volume .:relative", &["`.:relative`", "absolute"]),
+        ("--name a --volume .:/data:rx", &["`.:/data:rx`", "ro|rw"]),
+        ("--name a --volume missing:/data", &["missing", "No such file", "HOST:GUEST"]),
+        ("--name a --volume /proc:/data", &["/proc", "system's own"]),
+        ("--name a --volume .:/data --volume ..:/data", &["two things", "/data"]),
+        ("--name a --memory lots", &["`lots`", "512m"]),
+        ("--name a --disk -1", &["`-1`", "512m"]),
+        ("--name a --cpus 0", &["`0`", "from 0.01"]),
+        ("--name a --pids 1.5", &["`1.5`", "from 4"]),
+        ("--name a --publish 70000", &["`70000`", "[HOSTPORT:]PORT"]),
+        ("--name a --publish 8000:1 --fixed-ports", &["8000", "twice"]),
+        ("--name a --idle-timeout 0", &["`0`", "30s"]),
+        ("--idle-timeout 5m", &["--name"]),
+        ("--name a --image UPPER/Case", &["UPPER/Case", "debian:12"]),
+        ("--name a --backend local --net closed", &["`local`", "network"]),
+        ("--name a --backend local --mount-cwd", &["`local`", "mount"]),
     ] {
         stage.inside(options, "touch ran").exits(125, said);
     }
+    stage.sh("SANDBOX_VOLUMES=nonsense soundstage exec -- touch ran").exits(125, &["SANDBOX_VOLUMES", "`nonsense`"]);
+    assert!(!stage.state().exists() && !stage.project.join("missing").exists());
     assert!(!stage.project.join("ran").exists());
 }

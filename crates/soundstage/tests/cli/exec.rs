@@ -121,7 +121,7 @@ fn stopping_the_cli_stops_the_command(stage: &Stage) {
 }
 
 fn a_terminal_is_a_terminal_inside(stage: &Stage) {
-    assert_eq!(stage.sh("python3 $PROGRAMS/terminal.py").success(), "exit 130, modes restored");
+    assert_eq!(stage.sh("python3 $PROGRAMS/terminal.py exec -- bash --norc").success(), "exit 130, modes restored");
 }
 
 fn on_a_terminal(stage: &Stage, script: &str) -> String {

@@ -22,10 +22,16 @@ macro_rules! as_each_user {
 
 mod bad_input;
 mod clients;
+mod config;
+mod conformance;
+mod docker;
+mod doctor;
 mod exec;
 mod fallbacks;
+mod images;
 mod isolation;
 mod lifetime;
+mod named;
 mod network;
 mod run;
 mod stage;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::stage::{Background, PUBLIC_ADDRESS, Stage};
 
-fn upstream(stage: &Stage, arguments: &str) -> Background {
+pub(crate) fn upstream(stage: &Stage, arguments: &str) -> Background {
     stage.administer("echo 0 >/proc/sys/net/ipv4/ip_unprivileged_port_start");
     stage.background(&format!("python3 $PROGRAMS/upstream.py {arguments} 2>/dev/null"))
 }

@@ -31,6 +31,10 @@ pub(crate) struct Stage {
     pub(crate) home: PathBuf,
     /// The current folder of every command.
     pub(crate) project: PathBuf,
+    /// Given to every command.
+    pub(crate) env: Vec<(&'static str, String)>,
+    /// These end last.
+    pub(crate) servers: Vec<Background>,
 }
 
 #[derive(Debug)]
@@ -77,14 +81,28 @@ impl Stage {
         let holder = Background::start(holder.stdin(Stdio::piped()));
 
         let home = folder.path().join("home");
-        let stage = Self { holder, user, project: home.join("project"), home, folder };
+        // So that nothing falls back to this machine's own engine.
+        let env = vec![("DOCKER_HOST", format!("unix://{}/no-engine", folder.path().display()))];
+        let stage = Self { holder, user, project: home.join("project"), home, folder, env, servers: Vec::new() };
         stage.make_folder(&stage.project);
+        if user == User::Ordinary {
+            // This user has no cgroup, and every command would say so.
+            stage.write(stage.config(), "memory = 'none'\ncpus = 'none'\npids = 'none'\n");
+        }
         stage
     }
 
     /// A path outside the home folder.
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
+    }
+
+    pub(crate) fn config(&self) -> PathBuf {
+        self.home.join(".config/soundstage/config.toml")
+    }
+
+    pub(crate) fn state(&self) -> PathBuf {
+        self.home.join(".local/state/soundstage")
     }
 
     /// The user id that the stage's commands have.
@@ -128,6 +146,7 @@ impl Stage {
         command.args(launcher).args(["env", "--default-signal", "--chdir"]).arg(&self.project);
         command.env_clear().env("HOME", &self.home).env("PROGRAMS", self.path("programs")).stdin(Stdio::null());
         command.env("PATH", format!("{}:{}", self.path("bin").display(), system_path()));
+        command.envs(self.env.iter().cloned());
         command
     }
 
@@ -158,6 +177,16 @@ impl Stage {
         Ran::of(self.enter(&[]).args(["sh", "-ec", script])).success();
     }
 
+    /// Gives the ordinary user an account, and the subordinate ids that most have.
+    pub(crate) fn give_subordinate_ids(&self) {
+        let (folder, home) = (self.folder.path().display(), self.home.display());
+        self.administer(&format!(
+            "cd {folder}; cp /etc/passwd .; echo tester:x:{ORDINARY_ID}:{ORDINARY_ID}::{home}:/bin/sh >>passwd
+            echo tester:700000:65536 >subids
+            mount --bind passwd /etc/passwd; mount --bind subids /etc/subuid; mount --bind subids /etc/subgid"
+        ));
+    }
+
     /// Starts a script as the user, and waits for it to print `ready`.
     pub(crate) fn background(&self, script: &str) -> Background {
         Background::start(self.command().args(["bash", "-c", &format!("exec {script}")]))
@@ -165,6 +194,16 @@ impl Stage {
 
     pub(crate) fn json(&self, path: &str) -> Value {
         serde_json::from_slice(&fs::read(self.project.join(path)).unwrap()).unwrap()
+    }
+}
+
+impl Drop for Stage {
+    /// Named sandboxes outlive the commands that made them.
+    fn drop(&mut self) {
+        let remove = r#"find "$HOME" -path '*/sandboxes/*' -prune -print 2>/dev/null | while read -r folder; do
+            SOUNDSTAGE_HOME=${folder%/sandboxes/*} soundstage rm "${folder##*/}"
+        done"#;
+        self.sh(remove);
     }
 }
 

@@ -1,10 +1,14 @@
-"""Uses an interactive shell in a sandbox as a person at a terminal would."""
+"""Uses an interactive shell in a sandbox as a person at a terminal would.
+
+Its arguments are those for `soundstage`.
+"""
 
 import fcntl
 import os
 import pty
 import struct
 import subprocess
+import sys
 import termios
 
 screen, device = pty.openpty()
@@ -23,20 +27,10 @@ def type_until(keys, expected):
 
 resize(24, 100)
 modes = termios.tcgetattr(device)
-command = [
-    "setsid",
-    "--ctty",
-    "soundstage",
-    "exec",
-    "--env",
-    "PS1=prompt>",
-    "--",
-    "bash",
-    "--norc",
-]
+command = ["setsid", "--ctty", "soundstage", *sys.argv[1:]]
 cli = subprocess.Popen(command, stdin=device, stdout=device, stderr=device)
 
-type_until("", "prompt>")
+type_until("echo $((5*7))\r", "35")
 type_until("test -t 0 -a -t 1 -a -t 2 && stty size\r", "24 100")
 resize(30, 90)
 type_until("until stty size | grep 90; do sleep 0.05; done\r", "30 90")

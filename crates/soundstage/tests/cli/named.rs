@@ -1,0 +1,134 @@
+//! Named sandboxes, in what does not depend on the backend.
+
+use std::fs;
+
+use crate::stage::{REPOSITORY, Stage, User};
+
+as_each_user![
+    a_command_runs_where_its_caller_stands,
+    the_listing_shows_each_sandbox,
+    a_state_folder_may_have_a_long_path,
+    a_full_disk_is_an_error_and_loses_nothing,
+    all_of_git_works_inside,
+    websockets_reach_a_published_port_from_node,
+    what_version_1_stored_still_opens,
+];
+
+fn a_command_runs_where_its_caller_stands(stage: &Stage) {
+    stage.write("src/file", "");
+    let ran = stage.sh("soundstage exec --name box -- true; cd src; soundstage shell --name box -c ls; soundstage cp box:src/file ../..");
+    assert_eq!(ran.success(), "file");
+    stage.write(
+        "Makefile",
+        "SHELL = soundstage\n.SHELLFLAGS = shell --name box -c\nall:\n\t@touch ~/a\n\t@ls ~/a >/dev/null && hostname",
+    );
+    assert_eq!(stage.sh("make").success(), "soundstage");
+}
+
+fn the_listing_shows_each_sandbox(stage: &Stage) {
+    stage
+        .sh("for name in a b c; do soundstage exec --name $name --cow --clone github -- true; done; soundstage pause b")
+        .success();
+    let record = stage.state().join("sandboxes/c/sandbox.json");
+    fs::write(&record, r#"{"version": 2}"#).unwrap();
+    let listed = stage.sh("soundstage ls").success().to_owned();
+    let states: Vec<_> =
+        listed.lines().map(|line| line.split_whitespace().take(2).collect::<Vec<_>>().join(" ")).collect();
+    assert_eq!(states, ["NAME STATE", "a running", "b paused", "c broken"]);
+    stage.inside("--name c", "true").exits(125, &["newer Soundstage"]);
+    stage.sh("soundstage rm c missing a b").exits(1, &["missing"]);
+    assert_eq!(stage.sh("soundstage ls -o json").success(), "[]");
+}
+
+fn a_state_folder_may_have_a_long_path(stage: &Stage) {
+    let script =
+        format!("export SOUNDSTAGE_HOME=../{}; soundstage exec --name box -- true; soundstage ls", "long/".repeat(40));
+    assert!(stage.sh(&script).success().contains("running"));
+}
+
+fn a_full_disk_is_an_error_and_loses_nothing(stage: &Stage) {
+    stage.administer("mkdir ../small; mount -t tmpfs -o size=4m,mode=777 tmpfs ../small");
+    let sh = |script: &str| {
+        stage.sh(&format!("export SOUNDSTAGE_HOME=~/small/state; box='soundstage shell --name box -c'; {script}"))
+    };
+    let post = r#"curl -s -o /dev/null -w %{http_code} -H "Authorization: Bearer $GH_TOKEN" https://api.github.com/user/repos \
+        -d "{\"name\": \"a\", \"homepage\": \"$(printf %09000d 0)\"}""#;
+    stage.write("post", post);
+    sh("head -c 5M /dev/urandom >big; echo old >../small/file; soundstage shell --name box --clone github -c 'echo old >/tmp/file'").success();
+    sh("soundstage snapshot box one; $box 'head -c 2500k big >/tmp/half'").success();
+    for command in ["cp big box:/tmp/file", "cp box:big ../small/file", "snapshot box two", "fork box twin"] {
+        sh(&format!("soundstage {command}")).exits(1, &["No space left"]);
+    }
+    sh("cat big >../small/filler").exits(1, &[]);
+    sh("soundstage restore box one").exits(1, &["No space left"]);
+    assert_eq!(sh("$box 'sh post; test -s /tmp/half && cat /tmp/file'; cat ../small/file").success(), "507old\nold");
+    assert_eq!(
+        sh("rm ../small/filler; $box 'sh post'; ls ../small/state/sandboxes{,/box/snapshots} | grep -v /").success(),
+        "201box\n\none"
+    );
+    sh("cat big >../small/filler; soundstage rm box").success();
+}
+
+fn all_of_git_works_inside(stage: &Stage) {
+    let script = "set -e; git config --global user.name A; git config --global user.email a@example.com
+        git init -q --bare origin.git; git init -q work; cd work; git commit -q --allow-empty -m one
+        git remote add origin ../origin.git; git push -qu origin HEAD; git worktree add -q ../tree
+        git -c protocol.file.allow=always submodule add -q ../origin.git sub; git commit -qm two; git gc -q";
+    let ran = stage.inside("--name box", script);
+    assert_eq!((ran.success(), ran.stderr.as_str()), ("", ""));
+    assert_eq!(stage.sh("git -C work log --oneline | wc -l; git -C tree status --short").success(), "2");
+}
+
+fn websockets_reach_a_published_port_from_node(stage: &Stage) {
+    let clients = stage.path("clients").display().to_string();
+    let _server = stage
+        .background(&format!("soundstage exec --workspace {clients} --publish 8080:80 -- node websocket.mjs serve 80"));
+    assert_eq!(stage.sh(&format!("node {clients}/websocket.mjs call 8080")).success(), "hello\n5\n5000000");
+}
+
+/// The files in `stored/1` must never change.
+fn what_version_1_stored_still_opens(stage: &Stage) {
+    let stored = |name: &str| {
+        let text = fs::read_to_string(format!("{REPOSITORY}/crates/soundstage/tests/cli/stored/1/{name}")).unwrap();
+        text.replace("@HOME@", stage.home.to_str().unwrap())
+    };
+    let folder = stage.state().join("sandboxes/box");
+    stage.write(folder.join("sandbox.json"), &stored("sandbox.json"));
+    stage.write(folder.join("snapshots/one/clones/github.jsonl"), &stored("github.jsonl"));
+    stage.write(folder.join("snapshots/one/home/file"), "kept\n");
+    stage.write(folder.join("private/home/file"), "later\n");
+    let script = "cat ~/file; echo $GREETING; curl -s https://api.github.com/repos/acme/webapp/issues/2/comments -H \"Authorization: token $GH_TOKEN\" | grep -o Stored";
+    stage.sh("soundstage restore box one").success();
+    assert_eq!(stage.inside("--name box --net closed --publish 8080:80", script).success(), "kept\nhello\nStored");
+}
+
+#[test]
+fn a_limit_that_cannot_be_enforced_is_an_error_and_a_default_is_a_warning_as_root() {
+    let stage = Stage::new(User::Ordinary);
+    fs::remove_file(stage.config()).unwrap();
+    let ran = stage.inside("", "true");
+    ran.exits(0, &["default limits on memory", "not enforced"]);
+    assert_eq!(ran.stderr.lines().count(), 1);
+    stage.inside("--name box --memory 1g", "touch ran").exits(125, &["cannot limit memory", "hint"]);
+    assert_eq!(stage.sh("test ! -e ran && soundstage ls -o json").success(), "[]");
+}
+
+#[test]
+fn a_volume_of_another_user_is_writable_as_root() {
+    let stage = Stage::new(User::Root);
+    let ran = stage.sh("mkdir -m 700 ../data; chown 777:888 ../data; soundstage exec --volume ../data:/data -- touch /data/a b; stat -c %u:%g ../data/a b");
+    assert_eq!(ran.success(), "777:888\n0:0");
+}
+
+#[test]
+fn a_run_that_outgrows_a_limit_fails_as_root() {
+    let stage = Stage::new(User::Root);
+    stage.write("a.md", "## Prompt\nGo.\n## Criteria\n- [D] Fine => `true`");
+    for (limit, work, reason) in
+        [("--memory 32m", "of=/dev/null bs=99M count=1", "memory"), ("--disk 1m", "of=file bs=1M count=3", "disk")]
+    {
+        let ran = stage.sh(&format!("soundstage run a.md -o json {limit} -- sh -c 'dd if=/dev/zero {work}; true'"));
+        let run = crate::run::first_run(&ran, 1);
+        assert!(run["verdict"] == "fail" && run["reason"].as_str().unwrap().contains(reason), "{run}");
+    }
+}
