@@ -11,6 +11,7 @@ import argparse
 import json
 import os
 import platform
+import shutil
 import statistics
 import subprocess
 import sys
@@ -24,6 +25,7 @@ from startup import build
 IMAGE = "debian:test"
 PEER = "docker exec"
 WARM_UP = 5
+BUFFER = bytearray(1 << 20)
 
 
 def output(*argv: str) -> str:
@@ -36,16 +38,22 @@ def zeros(mebibytes: int) -> list[str]:
 
 def seconds(argv: list[str], expected: int = 0) -> float:
     """Reads the command's stdout from a pipe, and checks its length."""
-    start, length, buffer = time.perf_counter(), 0, bytearray(1 << 20)
-    with subprocess.Popen(
-        argv, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
-    ) as process:
-        assert process.stdout
-        while count := os.readv(process.stdout.fileno(), [buffer]):
-            length += count
-    if process.returncode or length != expected:
-        sys.exit(f"{argv} exited {process.returncode} after {length} bytes")
-    return time.perf_counter() - start
+    program, length = shutil.which(argv[0]) or argv[0], 0
+    reader, writer = os.pipe()
+    null = (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0)
+    streams = [null, (os.POSIX_SPAWN_DUP2, writer, 1)]
+    environment = dict(os.environ)
+    start = time.perf_counter()
+    pid = os.posix_spawn(program, argv, environment, file_actions=streams)
+    os.close(writer)
+    while count := os.readv(reader, [BUFFER]):
+        length += count
+    status = os.waitpid(pid, 0)[1]
+    elapsed = time.perf_counter() - start
+    os.close(reader)
+    if status or length != expected:
+        sys.exit(f"{argv} ended with status {status} after {length} bytes")
+    return elapsed
 
 
 def medians(

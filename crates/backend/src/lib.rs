@@ -93,6 +93,8 @@ pub struct Started {
     pub env: Vec<(OsString, OsString)>,
     /// Whatever is weaker or slower than usual, for the user to read.
     pub notices: Vec<String>,
+    /// A notice of the default limits that are not enforced.
+    pub unlimited: Option<String>,
 }
 
 /// The host's hold on a sandbox's processes. None of it relies on the guest. Dropping it kills them.

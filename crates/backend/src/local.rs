@@ -41,7 +41,17 @@ pub fn start(spec: &Spec<'_>) -> Result<Started, Error> {
     let mut env = vec![("HOME".into(), home.into()), ("TMPDIR".into(), temporary.into())];
     env.extend(["USER", "LOGNAME"].map(|variable| (variable.into(), name.into())));
     env.extend(std::env::join_paths(&spec.host.path).map(|path| ("PATH".into(), path)));
-    let notices = [WARNING.into()].into_iter().chain(machine.group.notice()).collect();
+    let (notices, unlimited) = (vec![WARNING.into()], machine.group.notice());
     let setup = Setup { rights: Rights::Unconfined, ..Setup::default() };
-    Ok(Started { stream, door: Some(door), machine: Box::new(machine), setup, layer, directory, env, notices })
+    Ok(Started {
+        stream,
+        door: Some(door),
+        machine: Box::new(machine),
+        setup,
+        layer,
+        directory,
+        env,
+        notices,
+        unlimited,
+    })
 }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use crate::trees::remove;
 
+const KEPT: &str = "kept";
 const PREFIX: &str = "layer-";
 
 pub struct Scratch {
@@ -38,6 +39,11 @@ impl Scratch {
         Ok(Self { path, _lock: lock })
     }
 
+    /// Leaves the folder until the user removes it.
+    pub fn keep(&self) -> io::Result<()> {
+        File::create(self.path.join(KEPT)).map(drop)
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -46,7 +52,9 @@ impl Scratch {
 impl Drop for Scratch {
     fn drop(&mut self) {
         // If this fails, the next sandbox tries again.
-        let _ = remove(&self.path);
+        if !self.path.join(KEPT).exists() {
+            let _ = remove(&self.path);
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! A command's life: started by the host, signalled, and reported on.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::io;
 use std::os::fd::OwnedFd;
@@ -79,7 +79,8 @@ impl Commands {
         let (controls, mut events) = split(stream);
         // If the host has gone, `obey` finds out.
         let _ = send(&mut events, &Event::Started).await;
-        let mut controlled = std::pin::pin!(obey(controls, pid, family, &input));
+        let is_terminated = Cell::new(false);
+        let mut controlled = std::pin::pin!(obey(controls, pid, family, &input, &is_terminated));
         let code = loop {
             tokio::select! {
                 biased;
@@ -89,6 +90,10 @@ impl Commands {
             }
         };
 
+        // As after `timeout 5 soundstage exec …`. One that caught the signal has had its say on what is left.
+        if is_terminated.get() && i32::from(code) == 128 + libc::SIGTERM {
+            family.kill();
+        }
         feeder.abort();
         exited.send_replace(true);
         let unread = match &input {
@@ -108,8 +113,15 @@ impl Commands {
 }
 
 /// Never returns. If the host lets go of the stream, nobody is waiting for the command, and it is killed.
-async fn obey(mut controls: impl AsyncRead + Unpin, pid: Pid, family: Family, input: &Input) {
+async fn obey(
+    mut controls: impl AsyncRead + Unpin,
+    pid: Pid,
+    family: Family,
+    input: &Input,
+    is_terminated: &Cell<bool>,
+) {
     while let Ok(control) = receive(&mut controls).await {
+        is_terminated.set(is_terminated.get() || control == Control::Signal(Signal::Terminate));
         // These fail only when the process has just ended.
         match (control, input) {
             (Control::Signal(signal), _) => drop(deliver(signal, pid, family)),

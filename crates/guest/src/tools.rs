@@ -30,10 +30,10 @@ pub(crate) fn run(tool: Tool) -> io::Result<()> {
         Tool::Measure { path } => writeln!(out, "{}", soundstage_tree::measure(path.as_ref())?).map(|()| vec![]),
         Tool::Pack { path, name } => {
             let owner = (geteuid().as_raw(), getegid().as_raw());
-            pack(&Place::source(path.as_ref(), &[])?, &name, owner, &[], &mut out)
+            pack(&Place::source(path.as_ref(), None)?, &name, owner, &[], &mut out)
         }
         Tool::Unpack { path, name } => {
-            let place = Place::target(path.as_ref(), name.as_deref().unwrap_or(".".as_ref()), &[])?;
+            let place = Place::target(path.as_ref(), name.as_deref().unwrap_or(".".as_ref()), None)?;
             unpack(input, &place.folder, name.is_some().then_some(&place.name))
         }
     }?;

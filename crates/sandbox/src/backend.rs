@@ -56,8 +56,8 @@ impl Options {
             Ok(docker) => docker,
             Err(docker) => {
                 let remedies = [refusal.hint(), docker.hint()].map(Option::unwrap_or_default);
-                let hint = format!("{}\nOr, for Docker: {}", remedies[0], remedies[1]);
-                return Err(Error::Relayed { message: format!("{refusal}; and {docker}"), hint: Some(hint) });
+                let remedies = format!("{}\nOr, for Docker: {}", remedies[0], remedies[1]);
+                return Err(Error::NoBackend { native: refusal.to_string(), docker: docker.to_string(), remedies });
             }
         };
         self.notices
@@ -117,12 +117,9 @@ impl Options {
                 if !docker.use_image(&name)? {
                     match self.state.images().cached(reference)? {
                         Some(image) => docker.adopt(&image.id, &image.root, &image.env)?,
-                        None => {
-                            docker.pull(&name, login(reference.registry())?.as_ref(), &mut relay).map_err(|error| {
-                                let hint = error.hint().map(str::to_owned);
-                                Error::Relayed { message: format!("cannot get the image {name}: {error}"), hint }
-                            })?
-                        }
+                        None => docker
+                            .pull(&name, login(reference.registry())?.as_ref(), &mut relay)
+                            .map_err(|error| Error::Invalid(format!("cannot get the image {name}: {error}")))?,
                     }
                 }
             }

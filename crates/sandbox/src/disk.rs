@@ -14,6 +14,8 @@ use crate::{printable, show_size};
 const PERIOD: Duration = Duration::from_millis(500);
 /// What a sandbox that starts over its limit may still add. Even deleting files writes some.
 const SLACK: u64 = 256 * 1024;
+/// How long a sandbox that cannot be measured when it starts has to mend that.
+const GRACE: Duration = Duration::from_secs(10);
 /// The size when the sandbox was made, which is not the workload's doing: it may be a copy of the workspace.
 const FIRST_SIZE: &str = "first-size";
 
@@ -22,6 +24,7 @@ pub(crate) struct Disk {
     private: PathBuf,
     limit: u64,
     first_size: u64,
+    started: Instant,
     /// The limit, or more while the sandbox is still over it from an earlier start.
     ceiling: Mutex<u64>,
     failure: OnceLock<String>,
@@ -36,7 +39,15 @@ impl Disk {
             size.unwrap_or(0)
         });
         let ceiling = size.map_or(u64::MAX, |size| limit.max(size.saturating_sub(first_size) + SLACK));
-        Arc::new(Self { machine, private, limit, first_size, ceiling: ceiling.into(), failure: OnceLock::new() })
+        Arc::new(Self {
+            machine,
+            private,
+            limit,
+            first_size,
+            started: Instant::now(),
+            ceiling: ceiling.into(),
+            failure: OnceLock::new(),
+        })
     }
 
     /// It spends at most a fifth of its time measuring.
@@ -63,7 +74,7 @@ impl Disk {
         let problem = match measure(&*self.machine, &self.private).map(|size| size.saturating_sub(self.first_size)) {
             Ok(used) if used <= *ceiling => return *ceiling = self.limit.max((*ceiling).min(used + SLACK)),
             Ok(used) => format!("its private files take {}, which is over its disk limit of {limit}", show_size(used)),
-            Err(_) if *ceiling == u64::MAX => return,
+            Err(_) if *ceiling == u64::MAX && self.started.elapsed() < GRACE => return,
             Err(error) => format!("its private files cannot be measured against its disk limit of {limit}: {error}"),
         };
         self.failure.get_or_init(|| printable(&format!("the sandbox was stopped: {problem}")));

@@ -20,7 +20,9 @@ pub enum Error {
     /// The message says all.
     #[error("{0}")]
     Invalid(String),
-    /// Put together from other errors, or made in another process.
+    #[error("{native}; and {docker}")]
+    NoBackend { native: String, docker: String, remedies: String },
+    /// From another process.
     #[error("{message}")]
     Relayed { message: String, hint: Option<String> },
     #[error("cannot use {} as the workspace: {source}", path.display())]
@@ -66,6 +68,7 @@ impl Error {
             Self::Engine(error) => return error.hint(),
             Self::Image(error) => return error.hint(),
             Self::Layer(error) => return error.hint(),
+            Self::NoBackend { remedies, .. } => remedies,
             Self::Relayed { hint, .. } => return hint.as_deref(),
             Self::State { source, .. } if source.kind() == io::ErrorKind::StorageFull => {
                 "free some space, and try again"
@@ -85,6 +88,11 @@ impl Error {
             }
             _ => return None,
         })
+    }
+
+    pub fn is_for_want_of_a_backend(&self) -> bool {
+        use soundstage_backend::Error::Engine;
+        matches!(self, Self::NoBackend { .. } | Self::Backend(Engine(soundstage_engine::Error::Unreachable { .. })))
     }
 
     /// Whether `native` cannot work on this machine at all.

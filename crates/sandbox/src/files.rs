@@ -53,7 +53,7 @@ impl Sandbox {
 
     /// Copies from the host as `cp -a` would, less owners. This and the others return notices of what was left out.
     pub async fn upload(&self, from: &Path, to: &Path) -> Result<Vec<String>, Error> {
-        let source = Place::source(from, &self.distrusted()).map_err(on_the_host)?;
+        let source = Place::source(from, Some(&self.options().distrusted())).map_err(on_the_host)?;
         let own = self.options().own_paths.clone();
         if from.canonicalize().is_ok_and(|from| self.options().state.holds(&from)) {
             return Err(Error::Invalid(format!("cannot copy {}: it is Soundstage's own", from.display())));
@@ -65,13 +65,13 @@ impl Sandbox {
 
     /// Whatever the guest sends, the host writes only at the name that `to` and `from` give.
     pub async fn download(&self, from: &Path, to: &Path) -> Result<Vec<String>, Error> {
-        let (to, name, distrusted) = (to.to_owned(), Place::name_of(from).to_owned(), self.distrusted());
+        let (to, name, distrusted) = (to.to_owned(), Place::name_of(from).to_owned(), self.options().distrusted());
         let extract = move |tar: &mut BufReader<Blocking>| {
             // Nothing is made on the host until the source is known to exist.
             if io::BufRead::fill_buf(tar)?.is_empty() {
                 return Err(io::ErrorKind::UnexpectedEof.into());
             }
-            let target = Place::target(&to, &name, &distrusted)?;
+            let target = Place::target(&to, &name, Some(&distrusted))?;
             unpack(tar, &target.folder, Some(&target.name))
         };
         let tool = Tool::Pack { path: from.into(), name: TOP.into() };
@@ -141,7 +141,8 @@ impl Sandbox {
         let mut said = Kept::default();
         let (talked, code, ()) = tokio::join!(talk(stdin, stdout), events.exit_code(), said.keep_tail(stderr));
         let said: Vec<_> = String::from_utf8_lossy(&said.bytes).lines().map(printable).collect();
-        let failed = |reason: &dyn std::fmt::Display| Err(Error::Invalid(format!("cannot {step}: {reason}")));
+        let failed =
+            |reason: &dyn std::fmt::Display| Err(Error::Invalid(printable(&format!("cannot {step}: {reason}"))));
         // When one side fails, the other sees only that it has gone.
         let hung_up = [io::ErrorKind::BrokenPipe, io::ErrorKind::UnexpectedEof, io::ErrorKind::ConnectionReset];
         match (talked, code?) {
@@ -170,7 +171,7 @@ fn step(verb: &str, path: &Path) -> String {
 }
 
 fn on_the_host(error: io::Error) -> Error {
-    Error::Invalid(format!("cannot copy {error}"))
+    Error::Invalid(printable(&format!("cannot copy {error}")))
 }
 
 fn with_skipped((skipped, mut notices): (Vec<PathBuf>, Vec<String>)) -> Vec<String> {

@@ -1,6 +1,7 @@
 //! What a sandbox is to be, with every gap filled. A named sandbox stores this.
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -83,6 +84,10 @@ impl Options {
             state,
             notices,
         };
+        for path in &settings.paths {
+            let checked = soundstage_tree::check_links(path, &options.distrusted());
+            checked.map_err(|error| Error::Invalid(format!("cannot use {}: {error}", path.display())))?;
+        }
         options.validate().map(|()| options)
     }
 
@@ -97,6 +102,17 @@ impl Options {
 
     pub(crate) fn mounts(&self) -> impl Iterator<Item = &Mount> {
         self.workspace.iter().chain(&self.volumes)
+    }
+
+    /// Host folders in which a workload may have put links, directly or through `apply`.
+    pub(crate) fn distrusted(&self) -> Vec<PathBuf> {
+        self.mounts().filter(|mount| mount.writable).map(|mount| mount.host.clone()).collect()
+    }
+
+    /// Opens a file of the user's to write it anew, through no link that a workload may have put in its way.
+    pub fn create_file(&self, path: &Path) -> Result<File, Error> {
+        let failed = |error| Error::Invalid(format!("cannot write {}: {error}", path.display()));
+        soundstage_tree::create(path, &self.distrusted()).map_err(failed)
     }
 
     /// The host paths that the workload's writes reach.

@@ -101,8 +101,19 @@ impl Passing {
         };
         // It may have stopped already.
         let _ = self.running.machine.freeze(true);
-        let fetched = docker.fetch_workspace(scratch.path(), self.options.directory(), layer);
-        Ok(fetched.and(docker.remove_containers(scratch.path()))?)
+        match docker.fetch_workspace(scratch.path(), self.options.directory(), layer) {
+            Ok(()) => {
+                // Or else a later start does.
+                let _ = docker.remove_containers(scratch.path());
+                Ok(())
+            }
+            Err(error) if writes_back(&self.options) && scratch.keep().is_ok() => Err(Error::Invalid(format!(
+                "{error}. The changes are still in the container, for `docker cp`. It is named in {}, and goes once you \
+                 remove that folder",
+                scratch.path().display()
+            ))),
+            Err(error) => Err(error.into()),
+        }
     }
 }
 

@@ -30,6 +30,7 @@ const LAST_FRAMES: Duration = Duration::from_secs(1);
 pub(crate) struct Context {
     pub(crate) directory: OsString,
     pub(crate) env: Vec<(OsString, OsString)>,
+    pub(crate) has_its_limits: bool,
 }
 
 /// Dropping it ends every process inside.
@@ -64,7 +65,9 @@ impl Running {
 
         let authorities = gateway.as_ref().map(|gateway| gateway.authorities()).unwrap_or_default();
         let (started, _image) = options.start_guest(folder, lasting, &authorities)?;
-        let Started { stream, door, machine, setup, layer, directory, mut env, mut notices } = started;
+        let Started { stream, door, machine, setup, layer, directory, mut env, mut notices, unlimited } = started;
+        let has_its_limits = unlimited.is_none();
+        notices.extend(unlimited);
         let greeting = timeout(GUEST_DEADLINE, greet(stream, Setup { network: gateway.is_some(), ..setup })).await;
         let (link, incoming, ready) = greeting.map_err(|_| Error::Setup("the guest did not answer".into()))??;
         match ready {
@@ -95,7 +98,7 @@ impl Running {
         connections.spawn(serve_connections(gateway.clone(), incoming));
         disk.iter().for_each(|disk| _ = _watching.spawn(disk.clone().watch()));
         ports.serve(&link);
-        let context = Context { directory: PathBuf::into_os_string(directory), env };
+        let context = Context { directory: PathBuf::into_os_string(directory), env, has_its_limits };
         Ok(Self { machine, link, door, context, gateway, ports, layer, notices, disk, connections, _watching, _image })
     }
 

@@ -1,7 +1,6 @@
 //! The handle on a sandbox: started or joined, given commands, and stopped or left.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -74,16 +73,11 @@ impl Sandbox {
         self.options().limits.memory.map(|limit| limit.value)
     }
 
-    pub(crate) fn options(&self) -> &Options {
+    pub fn options(&self) -> &Options {
         match &self.holder {
             Holder::Here(passing) => &passing.options,
             Holder::Keeper(visit) => &visit.options,
         }
-    }
-
-    /// Host folders in which the workload may have put links, directly or through `apply`.
-    pub fn distrusted(&self) -> Vec<PathBuf> {
-        self.options().mounts().filter(|mount| mount.writable).map(|mount| mount.host.clone()).collect()
     }
 
     pub async fn spawn(&self, command: Command) -> Result<Process, Error> {

@@ -15,13 +15,13 @@ mod signals;
 
 use std::process::exit;
 
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 
 use crate::args::{Action, Args, CloneAction};
 use crate::say::Failure;
 
 fn main() {
-    let args = Args::try_parse().unwrap_or_else(|error| {
+    let args = Args::read().unwrap_or_else(|error| {
         let _ = error.print();
         // The exit codes of these belong to their command, which may well use 2.
         let is_exec = std::env::args_os().nth(1).is_some_and(|action| action == "exec" || action == "shell");

@@ -36,10 +36,10 @@ pub(crate) async fn run(args: RunArgs) -> Result<u8, Failure> {
         scenario.timeout = timeout.unwrap_or(scenario.timeout);
     }
     hide_answers(&scenarios, &mut options);
-    match options.prepare(&mut Meter::watcher()) {
-        Err(error @ (Error::Image(_) | Error::Invalid(_))) => return Err(invalid(error)),
-        // Each run meets this again, and is inconclusive.
-        Ok(()) | Err(_) => {}
+    // With no backend, each run meets that again, and is inconclusive.
+    if let Some(error) = options.prepare(&mut Meter::watcher()).err().filter(|error| !error.is_for_want_of_a_backend())
+    {
+        return Err(invalid(error));
     }
 
     let interrupted = signals::interruption().map_err(|error| Failure::new(INCONCLUSIVE, error))?;

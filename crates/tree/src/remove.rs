@@ -10,10 +10,13 @@ use rustix::io::Errno;
 
 use crate::folder::{Folder, set_mode};
 
-/// It is no error if the folder is not there.
+/// It is no error if nothing is there.
 ///
 /// Rather than descend, this moves each folder that it meets to the top. That takes no stack and three descriptors.
 pub fn remove(path: &Path) -> io::Result<()> {
+    if path.symlink_metadata().is_ok_and(|found| !found.is_dir()) {
+        return fs::remove_file(path);
+    }
     let top = match Folder::open(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
         top => top?,

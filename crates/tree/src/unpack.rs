@@ -8,7 +8,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use rustix::fs::{AtFlags, linkat, symlinkat};
+use rustix::fs::{AtFlags, Timespec, Timestamps, linkat, symlinkat, utimensat};
 use tar::{Archive, Entry, EntryType};
 
 use crate::folder::{Folder, plain, replace, replace_file};
@@ -16,6 +16,8 @@ use crate::{at, check_depth};
 
 /// The tar crate holds a long name in memory, however long.
 const MAX_HEADERS: u64 = 1024 * 1024;
+/// Every link gets this time, by which a later copy knows not to follow it. A link can carry no other mark.
+pub(crate) const LINK_TIME: i64 = 0x5353_5353;
 const MAX_REMEMBERED: usize = 1_000_000;
 
 /// With `top`, the first name in each entry's path is replaced with it, so that the tar cannot choose what is written
@@ -81,7 +83,12 @@ impl Unpacker<'_> {
                     file.set_permissions(Permissions::from_mode(mode))
                 })
             }
-            EntryType::Symlink => replace(&folder, name, |draft| Ok(symlinkat(&target, &folder, draft)?)),
+            EntryType::Symlink => replace(&folder, name, |draft| {
+                let time = Timespec { tv_sec: LINK_TIME, tv_nsec: 0 };
+                let times = Timestamps { last_access: time, last_modification: time };
+                symlinkat(&target, &folder, draft)?;
+                Ok(utimensat(&folder, draft, &times, AtFlags::SYMLINK_NOFOLLOW)?)
+            }),
             EntryType::Link => {
                 let target = self.placed(&target)?;
                 let (other, other_name) = self.into.make_parent(&target)?;

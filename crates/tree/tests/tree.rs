@@ -61,6 +61,8 @@ fn a_tree_of_any_depth_is_removed_but_not_walked() {
         python3 -c 'import os\nfor _ in range(5000): os.mkdir(\"d\"); os.chdir(\"d\")'",
     );
     assert!(measure(&folder.path().join("top")).unwrap_err().to_string().contains("nested"));
+    remove(&folder.path().join("top/link")).unwrap();
+    sh(folder.path(), "ln -s ../keep top/link");
     remove(&folder.path().join("top")).unwrap();
     assert_eq!(sh(folder.path(), "find . | sort"), ".\n./keep\n./keep/file\n");
 }
@@ -69,7 +71,7 @@ fn a_tree_of_any_depth_is_removed_but_not_walked() {
 fn a_tar_that_is_cut_or_bloated_changes_nothing() {
     let folder = made_by("echo new >new; mkdir into; echo old >into/file");
     let mut tar = Vec::new();
-    pack(&Place::source(&folder.path().join("new"), &[]).unwrap(), "file".as_ref(), (0, 0), &[], &mut tar).unwrap();
+    pack(&Place::source(&folder.path().join("new"), None).unwrap(), "file".as_ref(), (0, 0), &[], &mut tar).unwrap();
     let into = Folder::open(&folder.path().join("into")).unwrap();
     assert!(unpack(&tar[..514], &into, None).unwrap_err().to_string().contains("too soon"));
     let long_name = header(EntryType::GNULongName, "name", "", 1 << 26);

@@ -27,6 +27,8 @@ const GONE_OR_STOPPED: [u16; 2] = [404, 409];
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Record {
     pub(super) container: Option<String>,
+    /// Those that it was made with.
+    pub(super) mounts: Vec<Value>,
     /// A committed image, to start from in place of the sandbox's first.
     pub(super) snapshot: Option<String>,
 }
@@ -95,18 +97,27 @@ fn remove(engine: &Engine, id: &str) -> Result<(), Error> {
     Ok(())
 }
 
+/// Returns the image's name. The container must be frozen or stopped.
+pub(super) fn commit(engine: &Engine, id: &str) -> Result<String, Error> {
+    new_image(engine, &format!("/commit?container={id}&pause=0&"), Some(&json!({})))
+}
+
+fn new_image(engine: &Engine, request: &str, body: Option<&Value>) -> Result<String, Error> {
+    let tag = random_name();
+    engine.post(&format!("{request}repo=soundstage-snapshot&tag={tag}"), body)?;
+    Ok(format!("soundstage-snapshot:{tag}"))
+}
+
 impl Docker {
     /// Makes `copy`, a copy of the private files of a sandbox that is frozen or stopped, hold its container's too.
     pub fn complete_copy(&self, copy: &Path) -> Result<(), Error> {
         let record = Record::read(copy)?;
-        let (engine, tag) = (self.engine()?, random_name());
-        let target = format!("repo=soundstage-snapshot&tag={tag}");
-        match (record.container.filter(|_| self.image.is_some()), record.snapshot) {
-            (Some(id), _) => engine.post(&format!("/commit?container={id}&pause=0&{target}"), Some(&json!({})))?,
-            (None, Some(image)) => engine.post(&format!("/images/{image}/tag?{target}"), None)?,
-            (None, None) => return Record::default().write(copy),
+        let snapshot = match (record.container.filter(|_| self.image.is_some()), record.snapshot) {
+            (Some(id), _) => Some(commit(&self.engine()?, &id)?),
+            (None, Some(image)) => Some(new_image(&self.engine()?, &format!("/images/{image}/tag?"), None)?),
+            (None, None) => None,
         };
-        Record { container: None, snapshot: Some(format!("soundstage-snapshot:{tag}")) }.write(copy)
+        Record { snapshot, ..Record::default() }.write(copy)
     }
 
     /// Removes the image that these private files start from, unless any of `others` do too.
@@ -183,7 +194,7 @@ impl Machine for Container {
     }
 
     fn size_elsewhere(&self) -> Result<u64, Error> {
-        Ok(self.inspect("?size=1")?["SizeRw"].as_u64().unwrap_or(0))
+        Ok(unless(&GONE_OR_STOPPED, self.inspect("?size=1"))?.and_then(|found| found["SizeRw"].as_u64()).unwrap_or(0))
     }
 }
 

@@ -48,7 +48,7 @@ impl Docker {
         if !self.use_image(&name)? {
             let (engine, (mut reader, writer)) = (self.engine()?, io::pipe().during("make a pipe")?);
             let pack = || {
-                let root = soundstage_tree::Place::source(root, &[])?;
+                let root = soundstage_tree::Place::source(root, None)?;
                 soundstage_tree::pack(&root, ".".as_ref(), (0, 0), &[], io::BufWriter::new(writer))
             };
             let (imported, packed) = std::thread::scope(|scope| {

@@ -54,6 +54,8 @@ impl Abilities {
         }
         if self.swap {
             to["MemorySwap"] = to["Memory"].clone();
+        } else if self.memory && limits.memory.is_some() {
+            to["MemorySwappiness"] = 0.into();
         }
         Ok((!missing.is_empty())
             .then(|| format!("the default limits on {} are not enforced: {REMEDY}", missing.join(", "))))

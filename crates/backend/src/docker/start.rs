@@ -15,7 +15,7 @@ use soundstage_tree::Place;
 use soundstage_wire::message::{NAME_SERVER, Setup, User};
 use soundstage_workspace::{Layer, Owner};
 
-use super::container::{Container, Labels, Record};
+use super::container::{Container, Labels, Record, commit};
 use super::mounts::Mounts;
 use super::{Docker, images, unless};
 use crate::layout::{GUEST, HOST_NAME, Planner, as_path};
@@ -44,7 +44,7 @@ impl Docker {
         let is_kept = spec.lasting && self.image.is_some();
         labels.sweep(&engine, record.container.as_deref().filter(|_| is_kept))?;
         let mut notices = self.notices(user);
-        let old = self.find_again(&engine, record.container.take().filter(|_| is_kept), &mut notices)?;
+        let mut old = self.find_again(&engine, record.container.take().filter(|_| is_kept), &mut notices)?;
 
         let files = folder.join("engine");
         trees::remove(&files).and_then(|()| fs::create_dir(&files)).during("make the container's files")?;
@@ -55,7 +55,14 @@ impl Docker {
             mounts.bind(&files.join("socket"), Path::new(SOCKET), false).during("mount the guest's socket")?;
         }
         let mut config = self.config(&labels, &mounts, is_kept);
-        notices.extend(self.abilities.apply(spec.limits, &mut config["HostConfig"])?);
+        let unlimited = self.abilities.apply(spec.limits, &mut config["HostConfig"])?;
+
+        // A container's mounts are fixed, and what must be hidden may have changed.
+        if old.is_some() && record.mounts != mounts.binds {
+            record.snapshot = old.take().map(|old| commit(&engine, &old.id)).transpose()?;
+            record.write(&private)?;
+            labels.sweep(&engine, None)?;
+        }
 
         let mut container = match old {
             Some(container) => container,
@@ -71,7 +78,7 @@ impl Docker {
                 if let Some(layer) = layer.as_ref().filter(|_| !self.is_local && record.snapshot.is_none()) {
                     upload_workspace(&container, spec.directory(), layer, user)?;
                 }
-                record.container = Some(container.id.clone());
+                (record.container, record.mounts) = (Some(container.id.clone()), mounts.binds.clone());
                 record.write(&private)?;
                 container.is_kept = is_kept;
                 container
@@ -82,7 +89,7 @@ impl Docker {
             None => (container.start_remotely()?, None),
         };
         let directory = spec.directory().into();
-        Ok(Started { stream, door, machine: Box::new(container), setup, layer, directory, env, notices })
+        Ok(Started { stream, door, machine: Box::new(container), setup, layer, directory, env, notices, unlimited })
     }
 
     fn plan(
@@ -180,8 +187,9 @@ impl Docker {
 
 fn upload_workspace(container: &Container, directory: &Path, layer: &Layer, user: Owner) -> Result<(), Error> {
     let name = directory.strip_prefix("/").unwrap_or(directory).as_os_str();
-    let mut pack =
-        |to: &mut dyn Write| soundstage_tree::pack(&Place::source(&layer.upper(), &[])?, name, user, &[], to).map(drop);
+    let mut pack = |to: &mut dyn Write| {
+        soundstage_tree::pack(&Place::source(&layer.upper(), None)?, name, user, &[], to).map(drop)
+    };
     Ok(container.engine.upload(&container.id, "/", &mut pack)?)
 }
 

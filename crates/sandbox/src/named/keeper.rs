@@ -20,7 +20,6 @@ use tokio::sync::{Notify, watch};
 use tokio::task::{LocalSet, spawn_local};
 use tokio::time::{sleep, timeout};
 
-use super::LOCK;
 use super::protocol::{ASK, Hello, JOIN, Reply, Request, SOCKET, VERSION};
 use super::record::Record;
 use crate::running::Running;
@@ -51,15 +50,13 @@ struct Keeper {
     told_to_stop: Notify,
 }
 
-/// Says on stdout whether the sandbox started, and returns when it has stopped.
+/// Stdin is the sandbox's lock, already taken. This says on stdout whether the sandbox started, and returns when it has
+/// stopped.
 pub async fn keep(folder: PathBuf, services: Services) {
-    let lock = File::create(folder.join(LOCK)).and_then(|lock| Ok(lock.try_lock().map(|()| lock)?));
-    let started = match &lock {
-        Ok(_) => Keeper::start(&folder, services).await,
-        Err(error) => {
-            Err(Error::State { path: folder.clone(), source: io::Error::new(error.kind(), error.to_string()) })
-        }
-    };
+    // Moved, so that no child of ours inherits it.
+    let lock = io::stdin().as_fd().try_clone_to_owned();
+    let _ = File::open("/dev/null").map(rustix::stdio::dup2_stdin);
+    let started = Keeper::start(&folder, services).await;
     let (started, reply) = match started {
         Ok((mut keeper, listener, idle_timeout)) => {
             let notices = std::mem::take(&mut keeper.running.notices);

@@ -22,6 +22,7 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use soundstage_backend::{LAYER, PRIVATE, Scratch, trees};
 use soundstage_workspace::{Applied, Diff, Layer};
@@ -32,7 +33,7 @@ use self::protocol::{Connection, Reply, Request};
 use self::record::Record;
 pub(crate) use self::visit::Visit;
 use crate::state::{LAYERS, SANDBOXES};
-use crate::{Error, Name, Services, State};
+use crate::{Error, Name, Options, Services, State};
 
 const LOCK: &str = "lock";
 
@@ -107,8 +108,7 @@ impl Named {
     ) -> Result<T, Error> {
         let _gate = self.gate()?;
         let Record { options, .. } = self.record()?;
-        let layer = Layer::open(&self.folder.join(PRIVATE).join(LAYER))?;
-        let (Some(mut layer), Some(workspace)) = (layer, &options.workspace) else {
+        let (Some(mut layer), Some(workspace)) = (self.layer()?, &options.workspace) else {
             return Err(Error::NoLayer(self.name.clone()));
         };
         let relative = |path: &PathBuf| {
@@ -116,9 +116,7 @@ impl Named {
             below.unwrap_or(path).to_owned()
         };
         let _held = self.hold().await?;
-        if let Some(docker) = options.docker() {
-            docker.fetch_workspace(&self.folder, &workspace.guest, &layer)?;
-        }
+        self.fetch(&options, &layer)?;
         work(&mut layer, &Vec::from_iter(paths.iter().map(relative)))
     }
 
@@ -176,36 +174,51 @@ impl Named {
         }
     }
 
+    /// Waits while a keeper is starting or ending. None once there is none, which lasts while the gate is held.
+    async fn settle(&self) -> Result<Option<Connection>, Error> {
+        loop {
+            if let Some(keeper) = self.connect().await? {
+                return Ok(Some(keeper));
+            }
+            if File::open(self.folder.join(LOCK)).map_or(true, |lock| lock.try_lock().is_ok()) {
+                return Ok(None);
+            }
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+    }
+
     /// The sandbox is frozen for as long as the result lives. Call it with the gate held.
     async fn hold(&self) -> Result<Option<Connection>, Error> {
-        if let Some(mut keeper) = self.connect().await? {
+        while let Some(mut keeper) = self.settle().await? {
             match keeper.ask(&Request::Hold).await {
                 Err(Error::Lost(_)) => {}
                 reply => return reply.and_then(Reply::notices).map(|_| Some(keeper)),
             }
         }
-        self.await_the_keepers_end().map(|()| None)
+        Ok(None)
     }
 
     /// Call it with the gate held.
     async fn stop(&self) -> Result<Vec<String>, Error> {
-        if let Some(mut keeper) = self.connect().await? {
-            // It answers by ending.
-            let _ = keeper.ask(&Request::Stop).await;
+        loop {
+            match self.settle().await {
+                Ok(None) => return Ok(keeper::take_notices(&self.folder)),
+                // It answers by ending.
+                Ok(Some(mut keeper)) => drop(keeper.ask(&Request::Stop).await),
+                Err(error) => Connection::to(&self.folder).map_or(Some(()), Connection::kill).ok_or(error)?,
+            }
         }
-        self.await_the_keepers_end()?;
-        Ok(keeper::take_notices(&self.folder))
     }
 
-    fn await_the_keepers_end(&self) -> Result<(), Error> {
-        let Ok(lock) = File::open(self.folder.join(LOCK)) else { return Ok(()) };
-        for _ in 0..6000 {
-            if lock.try_lock().is_ok() {
-                return Ok(());
-            }
-            std::thread::sleep(std::time::Duration::from_millis(5));
-        }
-        Err(Error::Unanswered(self.folder.clone()))
+    /// Brings the layer up to date, if the workspace is on a remote engine. The sandbox must be held.
+    fn fetch(&self, options: &Options, layer: &Layer) -> Result<(), Error> {
+        Ok(options
+            .docker()
+            .map_or(Ok(()), |docker| docker.fetch_workspace(&self.folder, options.directory(), layer))?)
+    }
+
+    fn layer(&self) -> Result<Option<Layer>, Error> {
+        Ok(Layer::open(&self.folder.join(PRIVATE).join(LAYER))?)
     }
 
     /// Takes a folder out of its place in one step. If we are killed while removing it, a later sandbox does that.

@@ -5,7 +5,9 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use soundstage_backend::socket;
@@ -14,12 +16,14 @@ use tokio::net::UnixStream;
 use tokio::time::timeout;
 
 use crate::running::Context;
-use crate::{Error, GUEST_DEADLINE, Port, Review};
+use crate::{Error, Port, Review};
 
 pub(super) const SOCKET: &str = "socket";
 pub(super) const ASK: u8 = b'A';
 pub(super) const JOIN: u8 = b'J';
 pub(super) const VERSION: u32 = 1;
+/// A keeper answers at once, unless it is auditing a huge workspace.
+const PATIENCE: Duration = Duration::from_secs(20);
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Hello {
@@ -91,13 +95,16 @@ impl Connection {
 
     pub(super) async fn greet(&mut self) -> Result<(), Error> {
         let Some(folder) = self.ungreeted.take() else { return Ok(()) };
-        match timeout(GUEST_DEADLINE, receive(&mut self.stream))
-            .await
-            .map_err(|_| Error::Unanswered(folder.clone()))??
-        {
+        match timeout(PATIENCE, receive(&mut self.stream)).await.map_err(|_| Error::Unanswered(folder.clone()))?? {
             Hello { version: ..=VERSION } => Ok(()),
             Hello { .. } => Err(Error::Unreadable { path: folder, reason: "a newer Soundstage is running it".into() }),
         }
+    }
+
+    /// For a keeper that cannot be asked to stop.
+    pub(super) fn kill(self) -> Option<()> {
+        let keeper = Pid::from_raw(self.stream.peer_cred().ok()?.pid()?)?;
+        kill_process(keeper, Signal::KILL).ok()
     }
 
     pub(super) async fn ask(&mut self, request: &Request) -> Result<Reply, Error> {

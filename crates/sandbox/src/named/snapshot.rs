@@ -38,8 +38,9 @@ impl Named {
         let mut notices = self.stop().await?;
         trees::exchange(&draft, &self.folder.join(PRIVATE)).map_err(self.failed())?;
         if let Some(docker) = options.docker() {
-            docker.remove_containers(&self.folder)?;
-            docker.forget_copy(&draft, &self.copies())?;
+            let cleared =
+                docker.remove_containers(&self.folder).and_then(|()| docker.forget_copy(&draft, &self.copies()));
+            notices.extend(cleared.err().map(|error| format!("{error}. The old container goes at the next start")));
         }
         trees::remove(&draft).map_err(self.failed())?;
         notices.extend(left_out(&options, "was not restored"));
@@ -102,6 +103,7 @@ impl Named {
     async fn copy_to(&self, copy: &Path, options: &Options) -> Result<(), Error> {
         trees::remove(copy).map_err(self.failed())?;
         let _held = self.hold().await?;
+        self.layer()?.map_or(Ok(()), |layer| self.fetch(options, &layer))?;
         trees::copy(&self.folder.join(PRIVATE), copy).map_err(self.failed())?;
         let completed = options.docker().map_or(Ok(()), |docker| docker.complete_copy(copy));
         Ok(completed.inspect_err(|_| drop(trees::remove(copy)))?)

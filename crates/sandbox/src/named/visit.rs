@@ -11,7 +11,7 @@ use tokio::time::timeout;
 
 use super::protocol::{self, Connection, JOIN, Reply, Request};
 use super::record::Record;
-use super::{KEEPER_COMMAND, Named, contradiction};
+use super::{KEEPER_COMMAND, LOCK, Named, contradiction};
 use crate::backend::{Backend, Watcher};
 use crate::running::link_over;
 use crate::sandbox::Holder;
@@ -123,7 +123,7 @@ impl Named {
                 Ok(notices)
             }
             Err(error) => {
-                let _ = self.await_the_keepers_end();
+                let _ = self.stop().await;
                 record.options.docker().map(|docker| docker.remove_containers(&self.folder));
                 let _ = self.discard(&self.folder);
                 Err(error)
@@ -133,11 +133,10 @@ impl Named {
 
     /// Starts the keeper unless it runs. Call it with the gate held.
     pub(super) async fn wake(&self) -> Result<(Connection, Vec<String>), Error> {
-        if let Some(keeper) = self.connect().await? {
+        if let Some(keeper) = self.settle().await? {
             return Ok((keeper, Vec::new()));
         }
         self.record()?;
-        self.await_the_keepers_end()?;
         let notices = self.start_keeper()?;
         Ok((self.connect().await?.ok_or(soundstage_wire::Error::Closed)?, notices))
     }
@@ -145,11 +144,14 @@ impl Named {
     fn start_keeper(&self) -> Result<Vec<String>, Error> {
         let log = self.folder.join("log");
         let start = || {
+            let lock = File::create(self.folder.join(LOCK))?;
+            lock.lock()?;
             let mut command = Command::new(std::env::current_exe()?);
             command.arg(KEEPER_COMMAND).arg(self.folder.canonicalize()?).current_dir("/");
-            command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(File::create(&log)?);
+            command.stdin(lock).stdout(Stdio::piped()).stderr(File::create(&log)?);
             soundstage_backend::detached(&mut command);
             let mut keeper = command.spawn()?;
+            drop(command);
             let mut line = String::new();
             BufReader::new(keeper.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?).read_line(&mut line)?;
             std::thread::Builder::new().spawn(move || keeper.wait())?;
@@ -177,6 +179,18 @@ impl Named {
             Reply::Paused => return Err(Error::Paused(self.name.clone())),
             other => return Err(other.notices().err().unwrap_or(soundstage_wire::Error::Closed.into())),
         };
+        let limits = &options.limits;
+        let is_only_a_default = [
+            ("--memory", given.memory.is_some() && limits.memory.is_some_and(|limit| !limit.asked)),
+            ("--cpus", given.cpus.is_some() && limits.cpus.is_some_and(|limit| !limit.asked)),
+            ("--pids", given.pids.is_some() && limits.pids.is_some_and(|limit| !limit.asked)),
+        ];
+        if let Some((flag, _)) = is_only_a_default.iter().find(|(_, is_so)| *is_so && !context.has_its_limits) {
+            return Err(Error::Invalid(format!(
+                "{flag} cannot be enforced: {} started without its default limits",
+                self.name
+            )));
+        }
         let linked = timeout(GUEST_DEADLINE, link_over(stream)).await;
         let (link, _) = linked.map_err(|_| Error::Setup("the guest did not answer".into()))??;
 

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use soundstage_backend::Mount;
+use soundstage_backend::{EMPTY_WORKSPACE, Mount};
 use soundstage_image::Source;
 use soundstage_kit::{Blueprint, Service};
 
@@ -91,6 +91,8 @@ pub struct Settings {
     pub agent: Option<Vec<OsString>>,
     pub runs: Option<u32>,
     pub pass_threshold: Option<f64>,
+    /// Every host path among them, as it was spelled.
+    pub paths: Vec<PathBuf>,
 }
 
 /// Where values come from.
@@ -129,19 +131,19 @@ impl Settings {
             }
             "image" => {
                 self.image = Some(match text.parse().map_err(|error| format!("{error}"))? {
-                    Source::Path(path) => Source::Path(host_path(path.as_os_str(), folder)?),
+                    Source::Path(path) => Source::Path(host_path(path.as_os_str(), folder, &mut self.paths)?),
                     reference => reference,
                 });
             }
             "dockerfile" => {
-                let path = host_path(value, folder)?;
+                let path = host_path(value, folder, &mut self.paths)?;
                 self.dockerfile = Some(if path.is_dir() { path.join("Dockerfile") } else { path });
             }
-            "workspace" => self.workspace = Some(host_path(value, folder)?),
+            "workspace" => self.workspace = Some(host_path(value, folder, &mut self.paths)?),
             "cow" => self.cow = Some(switch(text)?),
             "mount_cwd" => self.mount_cwd = Some(switch(text)?),
             "fixed_ports" => self.fixed_ports = Some(switch(text)?),
-            "volumes" => self.volumes.get_or_insert_default().push(volume(value, folder)?),
+            "volumes" => self.volumes.get_or_insert_default().push(volume(value, folder, &mut self.paths)?),
             "env" => self.env.push(variable(value)?),
             "clones" => {
                 let (service, seed) =
@@ -187,7 +189,10 @@ impl Settings {
     /// Fills the gaps from the project's file, and then from the user's.
     pub fn over_files(self, state: &State, services: Services) -> Result<Self, Error> {
         let user = state.config().map(|path| file::of_user(&path, services)).transpose()?.unwrap_or_default();
-        let project = self.workspace.as_deref().or(user.workspace.as_deref()).unwrap_or(Path::new("."));
+        let mut volumes = self.volumes.as_ref().or(user.volumes.as_ref()).into_iter().flatten();
+        let mounted = volumes.find(|volume| volume.guest == Path::new(EMPTY_WORKSPACE)).map(|volume| &volume.host);
+        let project =
+            self.workspace.as_ref().or(user.workspace.as_ref()).or(mounted).map_or(Path::new("."), |path| path);
         let project = file::of_project(project, &user, services)?;
         Ok(self.over(project).over(user))
     }
@@ -203,6 +208,7 @@ impl Settings {
         Self {
             image,
             dockerfile,
+            paths: [below.paths, self.paths].concat(),
             env: [below.env, self.env].concat(),
             backend: self.backend.or(below.backend),
             workspace: self.workspace.or(below.workspace),

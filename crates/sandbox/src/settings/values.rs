@@ -98,13 +98,15 @@ pub fn show_size(bytes: u64) -> String {
 }
 
 /// A path of the user's. A relative one starts at `base`. No shell has expanded a `~` in a file or after `=`.
-pub(super) fn host_path(text: &OsStr, base: &Path) -> Result<PathBuf, String> {
+/// It is added to `spelled`, with its links.
+pub(super) fn host_path(text: &OsStr, base: &Path, spelled: &mut Vec<PathBuf>) -> Result<PathBuf, String> {
     let in_home = Path::new(text).strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
     let path = in_home.unwrap_or_else(|| base.join(text));
+    spelled.push(path.clone());
     path.canonicalize().map_err(|error| format!("cannot use {} on the host: {error}", Path::new(text).display()))
 }
 
-pub(super) fn volume(text: &OsStr, base: &Path) -> Result<Mount, String> {
+pub(super) fn volume(text: &OsStr, base: &Path, spelled: &mut Vec<PathBuf>) -> Result<Mount, String> {
     const FORM: &str = "expected HOST:GUEST[:ro|rw] with an absolute GUEST, such as ./data:/data:ro";
     let parts: Vec<_> = text.as_bytes().split(|byte| *byte == b':').map(OsStr::from_bytes).collect();
     let (host, guest, writable) = match parts[..] {
@@ -116,7 +118,7 @@ pub(super) fn volume(text: &OsStr, base: &Path) -> Result<Mount, String> {
     if host.is_empty() || !guest.is_absolute() || guest.components().any(|part| part == Component::ParentDir) {
         return Err(FORM.into());
     }
-    let host = host_path(host, base).map_err(|error| format!("{error}; {FORM}"))?;
+    let host = host_path(host, base, spelled).map_err(|error| format!("{error}; {FORM}"))?;
     if let Some(path) = [&host, &guest].into_iter().find(|path| is_reserved(path)) {
         return Err(format!(
             "{} is the system's own; mount a folder of yours, at a path such as /data",
@@ -166,7 +168,7 @@ mod tests {
             if let Ok(name) = text.parse::<Name>() {
                 prop_assert_eq!(name.as_ref().file_name(), Some(OsStr::new(&text)));
             }
-            if let Ok(Mount { host, guest, .. }) = volume(text.as_ref(), Path::new("/tmp")) {
+            if let Ok(Mount { host, guest, .. }) = volume(text.as_ref(), Path::new("/tmp"), &mut Vec::new()) {
                 prop_assert!(host.exists() && guest.file_name().is_some() && !guest.starts_with("/proc"));
                 prop_assert!(guest.is_absolute() && guest.iter().all(|part| part != ".."));
             }

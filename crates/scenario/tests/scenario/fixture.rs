@@ -8,7 +8,7 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 use soundstage_gateway::trace::{Entry, Http, Outcome};
 use soundstage_kit::{
-    Blueprint, Cloned, Collection, Model, Rejection, Request, Response, Route, SeedError, Service, Table,
+    Blueprint, Cloned, Collection, Model, Part, Rejection, Request, Response, Route, SeedError, Service, Table, parts,
 };
 use soundstage_scenario::{Context, Error, Scenario};
 use tempfile::TempDir;
@@ -38,11 +38,16 @@ impl Model for Notes {
         derived: &[],
         label: |note| Some(format!("note {}", note["text"].as_str()?)),
     }];
+    const PARTS: &'static [Part<Self>] = parts![0];
     const VENDOR_OPERATIONS: Option<&'static str> = None;
 
     type Seed = Seed;
     type Caller = ();
     type Error = Rejection;
+
+    fn blank() -> Self {
+        Self(Table::starting_at(1))
+    }
 
     fn from_seed(seed: Seed, _: Timestamp) -> Result<Self, SeedError> {
         let mut table = Table::starting_at(1);

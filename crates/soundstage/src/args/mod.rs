@@ -22,6 +22,17 @@ pub(crate) struct Args {
     pub(crate) action: Action,
 }
 
+impl Args {
+    /// An agent calls `exec` by the hundred, so it does not wait for the other commands' parsers to be built.
+    pub(crate) fn read() -> Result<Self, clap::Error> {
+        #[derive(Parser)]
+        enum Usual {
+            Exec(ExecArgs),
+        }
+        Usual::try_parse().map(|Usual::Exec(args)| Self { action: Action::Exec(args) }).or_else(|_| Self::try_parse())
+    }
+}
+
 #[derive(Subcommand)]
 pub(crate) enum Action {
     /// Run a command in a sandbox

@@ -55,13 +55,7 @@ pub(crate) async fn exec(args: CommandArgs, argv: Vec<OsString>) -> Result<u8, F
     let CommandArgs { name, idle_timeout, timeout, trace, sandbox } = args;
     let given = sandbox.settings(&[("timeout", timeout.as_deref()), ("idle-timeout", idle_timeout.as_deref())]);
     let given = given.map_err(failure)?;
-    let trace_failure = |path: &Path, error| ours(format!("cannot write {}: {error}", path.display()));
-    // Opened now: later, the command could have put a link in its place.
-    let trace =
-        trace.map(|path| File::create(&path).map_err(|error| trace_failure(&path, error)).map(|file| (path, file)));
-    let trace = trace.transpose()?;
-
-    let sandbox = enter(name, &given, trace.as_ref().map(|(path, _)| path.as_path())).await.map_err(failure)?;
+    let (sandbox, file) = enter(name, &given, trace.as_deref()).await.map_err(failure)?;
     sandbox.notices().iter().for_each(say::notice);
     // Until now, a signal has ended us and whatever we had started.
     let terminal = terminal::size();
@@ -74,9 +68,8 @@ pub(crate) async fn exec(args: CommandArgs, argv: Vec<OsString>) -> Result<u8, F
     let memory = sandbox.memory_limit();
     let stopped = sandbox.stop().await;
 
-    if let Some((path, file)) = trace {
-        say::write_json(file, &stopped.trace_document()).map_err(|error| trace_failure(&path, error))?;
-    }
+    let written = file.map_or(Ok(()), |file| say::write_json(file, &stopped.trace_document()));
+    let unwritten = written.err().zip(trace).map(|(error, path)| format!("cannot write {}: {error}", path.display()));
     let Review { notices, out_of_memory, over_disk, failure } = stopped.review;
     notices.iter().for_each(say::notice);
     if out_of_memory || seen.out_of_memory {
@@ -86,6 +79,7 @@ pub(crate) async fn exec(args: CommandArgs, argv: Vec<OsString>) -> Result<u8, F
             limit.unwrap_or_default()
         ));
     }
+    let our_failure = failure.into_iter().chain(unwritten).map(|failure| ours(failure).report()).max();
     if let Some(reason) = over_disk {
         return Err(
             ours(reason).with_hint("--disk sets the limit. A named sandbox keeps its files, and can still delete some")
@@ -94,17 +88,21 @@ pub(crate) async fn exec(args: CommandArgs, argv: Vec<OsString>) -> Result<u8, F
     if let (Ok(code), Some(how)) = (&result, seen.ctrl_c) {
         signals::share_ctrl_c(*code, how);
     }
-    result.and_then(|code| failure.map_or(Ok(code), |failure| Err(ours(failure))))
+    result.map(|code| our_failure.unwrap_or(code))
 }
 
-async fn enter(name: Option<Name>, given: &Settings, trace: Option<&Path>) -> Result<Sandbox, Error> {
+/// Also opens the trace's file, before the command could put a link in its place.
+async fn enter(name: Option<Name>, given: &Settings, trace: Option<&Path>) -> Result<(Sandbox, Option<File>), Error> {
+    let open = |options: &Options| trace.map(|path| options.create_file(path)).transpose();
     if let Some(name) = name {
-        return named(name).enter(given, trace.is_some(), &mut Meter::watcher()).await;
+        let sandbox = named(name).enter(given, trace.is_some(), &mut Meter::watcher()).await?;
+        return open(sandbox.options()).map(|file| (sandbox, file));
     }
     let state = State::of_user();
     let mut options = Options::new(&given.clone().over_files(&state, SERVICES)?, state)?;
+    let file = open(&options)?;
     options.hidden.extend(trace.filter(|path| path.is_file()).map(Path::to_owned));
-    Sandbox::start(options, &mut Meter::watcher()).await
+    Ok((Sandbox::start(options, &mut Meter::watcher()).await?, file))
 }
 
 /// What happened while the command ran, beyond its result.
@@ -160,7 +158,9 @@ async fn attend(
         biased;
         written = outputs => {
             let (out, err) = written.map_err(ours)?;
-            out.and(err).map_err(|error| ours(format!("cannot write the command's output: {error}")))?;
+            if let (Err(error), true) = (out.and(err), result.is_ok()) {
+                return Err(ours(format!("cannot write the command's output: {error}")));
+            }
         }
         () = sleep(LAST_WORDS), if killed => {}
         number = ending(signals) => return Ok(signals::exit_code(number)),

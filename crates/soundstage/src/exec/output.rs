@@ -23,7 +23,7 @@ pub(super) fn is_one_file() -> bool {
 pub(super) async fn relay(from: Option<Stream>, to: BorrowedFd<'static>) -> io::Result<()> {
     let Some(mut from) = from else { return Ok(()) };
     let mut buffer = Vec::with_capacity(CHUNK);
-    if !read(&mut from, &mut buffer).await {
+    if !read(&mut from, &mut buffer).await? {
         return Ok(());
     }
     // Other programs share the descriptor, so it must stay blocking. That takes a thread, once there is output.
@@ -36,20 +36,23 @@ pub(super) async fn relay(from: Option<Stream>, to: BorrowedFd<'static>) -> io::
                 let _ = rustix::pipe::fcntl_setpipe_size(to, 4 * CHUNK);
             }
             write_all(to, &buffer)?;
-            if !Handle::current().block_on(read(&mut from, &mut buffer)) {
+            if !Handle::current().block_on(read(&mut from, &mut buffer))? {
                 return Ok(());
             }
         }
     });
     match written.await? {
-        Ok(()) | Err(Errno::PIPE) => Ok(()),
-        Err(error) => Err(error.into()),
+        Err::<_, io::Error>(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written,
     }
 }
 
-async fn read(from: &mut Stream, buffer: &mut Vec<u8>) -> bool {
+async fn read(from: &mut Stream, buffer: &mut Vec<u8>) -> io::Result<bool> {
     buffer.clear();
-    from.read_buf(buffer).await.is_ok_and(|length| length > 0)
+    from.read_buf(buffer)
+        .await
+        .map(|length| length > 0)
+        .map_err(|_| io::Error::other("the sandbox ended before all was read"))
 }
 
 fn write_all(to: BorrowedFd<'_>, mut bytes: &[u8]) -> Result<(), Errno> {

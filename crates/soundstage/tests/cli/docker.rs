@@ -89,6 +89,13 @@ fn a_remote_engine_gets_a_copy_of_the_workspace_as_user() {
     setting.run("grep -x host file; grep -rx +box ~/.local/state/soundstage/set-aside").success();
     assert_eq!(setting.containers().len(), 0);
 
+    let ran = setting.run("soundstage shell -c 'mkdir -p $(yes d | head -n 300 | xargs | tr \" \" /)'; true");
+    ran.exits(125, &["nested", "still in the container"]);
+    setting.run("soundstage exec -- true").success();
+    assert_eq!(setting.containers().len(), 1);
+    setting.run("rm -r ~/.local/state/soundstage/layers/*; soundstage exec -- true").success();
+    assert_eq!(setting.containers().len(), 0);
+
     setting.run("box --volume .:/data true").exits(125, &["remote", "cannot mount"]);
     setting.run("unset SOUNDSTAGE_IMAGE; box true").exits(125, &["buildpack-deps:bookworm-scm"]);
 }
@@ -114,4 +121,22 @@ fn what_a_crash_left_is_removed_and_a_lost_container_is_reported_as_user() {
     setting
         .run(&format!("docker image inspect {snapshot}; soundstage rm box; ! docker image inspect {snapshot}"))
         .success();
+}
+
+#[test]
+fn a_container_that_is_kept_covers_the_sockets_of_each_start_as_user() {
+    let setting = Setting::new("docker_image_as_user");
+    let listen = |name: &str| {
+        let server = setting.background(&format!("sh -c 'echo ready; exec socat UNIX-LISTEN:$PWD/{name} -,ignoreeof'"));
+        eventually("it listens", || setting.project.join(name).exists());
+        server
+    };
+    let first = listen("first");
+    setting.within("test -f first && touch ~/kept").success();
+    setting.kill_the_keeper();
+    drop(first);
+    setting.run("rm first").success();
+    let _second = listen("second");
+    setting.within("test -f second -a ! -e first -a -e ~/kept").success();
+    assert_eq!(setting.containers().len(), 1);
 }

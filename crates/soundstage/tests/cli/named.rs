@@ -2,13 +2,18 @@
 
 use std::fs;
 
-use crate::stage::{REPOSITORY, Stage, User};
+use rustix::process::Signal;
+
+use crate::stage::{REPOSITORY, Stage, User, eventually, send, status};
 
 as_each_user![
     a_command_runs_where_its_caller_stands,
     the_listing_shows_each_sandbox,
     a_state_folder_may_have_a_long_path,
     a_full_disk_is_an_error_and_loses_nothing,
+    a_keeper_that_is_still_starting_is_waited_for,
+    files_that_cannot_be_measured_do_not_lift_the_disk_limit,
+    a_keeper_that_hangs_can_be_removed,
     all_of_git_works_inside,
     websockets_reach_a_published_port_from_node,
     what_version_1_stored_still_opens,
@@ -51,10 +56,10 @@ fn a_full_disk_is_an_error_and_loses_nothing(stage: &Stage) {
     let sh = |script: &str| {
         stage.sh(&format!("export SOUNDSTAGE_HOME=~/small/state; box='soundstage shell --name box -c'; {script}"))
     };
-    let post = r#"curl -s -o /dev/null -w %{http_code} -H "Authorization: Bearer $GH_TOKEN" https://api.github.com/user/repos \
-        -d "{\"name\": \"a\", \"homepage\": \"$(printf %09000d 0)\"}""#;
+    let post = r#"curl -s -o /dev/null -w %{http_code} -H "Authorization: Bearer $GH_TOKEN" \
+        https://api.github.com/repos/acme/webapp/issues -d "{\"title\": \"a\", \"body\": \"$(printf %09000d 0)\"}""#;
     stage.write("post", post);
-    sh("head -c 5M /dev/urandom >big; echo old >../small/file; soundstage shell --name box --clone github -c 'echo old >/tmp/file'").success();
+    sh("head -c 5M /dev/urandom >big; echo old >../small/file; soundstage shell --name box --clone github:small-project -c 'echo old >/tmp/file'").success();
     sh("soundstage snapshot box one; $box 'head -c 2500k big >/tmp/half'").success();
     for command in ["cp big box:/tmp/file", "cp box:big ../small/file", "snapshot box two", "fork box twin"] {
         sh(&format!("soundstage {command}")).exits(1, &["No space left"]);
@@ -67,6 +72,30 @@ fn a_full_disk_is_an_error_and_loses_nothing(stage: &Stage) {
         "201box\n\none"
     );
     sh("cat big >../small/filler; soundstage rm box").success();
+}
+
+fn a_keeper_that_is_still_starting_is_waited_for(stage: &Stage) {
+    stage.sh("soundstage exec --name box -- true; soundstage snapshot box one; soundstage restore box one").success();
+    // This stands in for the slow start of a keeper whose caller was interrupted.
+    let starting = "exec <$0/lock; flock 0; echo ready; sleep 1; exec soundstage keep $0 >/dev/null";
+    let _keeper = stage.background(&format!("sh -c '{starting}' {}/sandboxes/box", stage.state().display()));
+    stage.inside("--name box", "true").success();
+}
+
+fn files_that_cannot_be_measured_do_not_lift_the_disk_limit(stage: &Stage) {
+    stage
+        .inside("--name box --disk 1g", "mkdir -p /tmp/$(printf 'd/%.0s' {1..300})")
+        .exits(125, &["cannot be measured"]);
+    stage.inside("--name box", "sleep 170").exits(125, &["cannot be measured"]);
+    stage.inside("--name box", "rm -r /tmp/d").success();
+}
+
+fn a_keeper_that_hangs_can_be_removed(stage: &Stage) {
+    let listed = stage.sh("soundstage exec --name box -- true; soundstage ls -o json").json();
+    let keeper = listed[0]["pid"].as_u64().unwrap() as u32;
+    send(Signal::STOP, keeper);
+    stage.sh("soundstage rm box").success();
+    eventually("it has gone", || status(keeper).is_none());
 }
 
 fn all_of_git_works_inside(stage: &Stage) {
@@ -111,6 +140,8 @@ fn a_limit_that_cannot_be_enforced_is_an_error_and_a_default_is_a_warning_as_roo
     assert_eq!(ran.stderr.lines().count(), 1);
     stage.inside("--name box --memory 1g", "touch ran").exits(125, &["cannot limit memory", "hint"]);
     assert_eq!(stage.sh("test ! -e ran && soundstage ls -o json").success(), "[]");
+    stage.inside("--name box", "true").success();
+    stage.inside("--name box --memory 2g", "true").exits(125, &["--memory cannot be enforced"]);
 }
 
 #[test]

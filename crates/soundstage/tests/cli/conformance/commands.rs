@@ -31,6 +31,9 @@ fn output_is_whole_and_exact(setting: &Setting) {
     // One character, in two writes.
     assert_eq!(setting.within(r"printf '\342\202'; sleep 0.2; printf '\254'").stdout, "€");
     assert_eq!(setting.run("box 'seq 300000' | { sleep 1; tail -n 1; }").success(), "300000");
+    // The command ends with its output still on the way, and then the sandbox does.
+    let ran = setting.run("box 'head -c 1900000 /dev/zero; touch ~/said' | { box 'until [ -e ~/said ]; do sleep 0.1; done' </dev/null; soundstage rm box; wc -c; }");
+    assert!(ran.stdout.trim() == "1900000" || ran.code == 125, "{ran:?}");
 }
 
 fn many_run_at_once(setting: &Setting) {
@@ -58,11 +61,13 @@ fn a_time_out_kills_the_whole_tree_and_nothing_else(setting: &Setting) {
 
 fn a_killed_caller_takes_its_command_along(setting: &Setting) {
     setting.write("scatter", &scatter(setting));
-    let cli = setting.background("sh -c 'echo ready; exec soundstage exec --name box -- sh scatter'");
-    eventually("all have started", || setting.sleepers() == 3);
-    cli.signal(Signal::KILL);
-    eventually("all have ended", || setting.sleepers() == 0);
-    assert_eq!(setting.listed()["state"], "running");
+    for signal in [Signal::KILL, Signal::TERM] {
+        let cli = setting.background("sh -c 'echo ready; exec soundstage exec --name box -- sh scatter'");
+        eventually("all have started", || setting.sleepers() == 3);
+        cli.signal(signal);
+        eventually("all have ended", || setting.sleepers() == 0);
+        assert_eq!(setting.listed()["state"], "running");
+    }
 }
 
 fn a_background_server_neither_hangs_the_call_nor_dies(setting: &Setting) {

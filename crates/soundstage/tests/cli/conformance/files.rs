@@ -63,6 +63,11 @@ fn the_host_follows_no_link_that_the_agent_planted(setting: &Setting) {
     setting.run("soundstage cp box:/tmp/key key").exits(1, &["link", "not followed"]);
     setting.run("soundstage cp box:/tmp/key .; soundstage cp box:/tmp/link ../link; test -L ../link").success();
     setting.run("soundstage cp dest box:/tmp/got; box 'test -L /tmp/got/sub; ! cat /tmp/got/sub/key'").success();
+    setting
+        .run("soundstage cp box:out ../out; soundstage cp box:/tmp/loot/sub/. ../out")
+        .exits(1, &["copied from a sandbox"]);
+    setting.run("box --trace out/key true").exits(125, &["link", "not followed"]);
+    setting.run("soundstage exec --trace dest/sub/key -- true").exits(125, &["link", "not followed"]);
     assert_eq!(setting.run("ls ../private; cat ../private/key").success(), "key\nsecret");
 }
 

@@ -74,8 +74,8 @@ fn snapshot_restore_and_fork(setting: &Setting) {
     setting.run("soundstage snapshot --delete box one").success();
     assert_eq!(setting.listed()["snapshots"], json!([]));
     setting.run("soundstage rm box").success();
-    let ran = setting.run(&format!("soundstage shell --name twin -c 'cat {files}'; soundstage apply twin c"));
-    assert_eq!(ran.success(), "second\nsecond\nsecond\nc");
+    let ran = setting.run(&format!("soundstage apply twin c; cat c; soundstage shell --name twin -c 'cat {files}'"));
+    assert_eq!(ran.success(), "c\nsecond\nsecond\nsecond\nsecond");
 }
 
 fn a_snapshot_warns_of_a_writable_mount(setting: &Setting) {

@@ -26,6 +26,8 @@ fn volumes_and_the_current_folder(setting: &Setting) {
     let script = r#"SANDBOX_VOLUMES="$HOME/a b:/workspace:rw, $PWD:/more" soundstage shell -c 'pwd; ls /more/new; touch made'
         test -e '../a b/made'"#;
     assert_eq!(setting.run(script).success(), "/workspace\n/more/new");
+    setting.write("../a b/soundstage.toml", "net = 'shut'");
+    setting.run("soundstage exec --volume '../a b:/workspace' -- true").exits(125, &["a b/soundstage.toml"]);
 }
 
 fn our_own_state_and_config_are_out_of_reach(setting: &Setting) {
@@ -58,6 +60,10 @@ fn a_mount_that_became_a_link_is_refused(setting: &Setting) {
     setting.run("box --volume data:/data \"mv data moved; ln -s $HOME/private data\"").success();
     setting.kill_the_keeper();
     setting.within("cat /data/key").exits(125, &["data now leads through a link"]);
+    setting.run("soundstage exec --volume data:/data -- cat /data/key").exits(125, &["data", "not followed"]);
+    setting
+        .run("ln -s moved near; ln -s private ../mine; soundstage exec --volume near:/a --volume ../mine:/b -- true")
+        .success();
 }
 
 fn what_git_would_run_is_set_aside(setting: &Setting) {
