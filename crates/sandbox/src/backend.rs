@@ -163,7 +163,7 @@ impl Options {
                         mount.host.display()
                     )));
                 }
-                Err(error) => return Err(Error::Invalid(format!("cannot mount {}: {error}", mount.host.display()))),
+                Err(source) => return Err(Error::MountGone { path: mount.host.clone(), source }),
             }
         }
         // Made now, or they would not be hidden: the workload could make them, and we would then obey what it wrote.

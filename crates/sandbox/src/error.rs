@@ -29,6 +29,8 @@ pub enum Error {
     Workspace { path: PathBuf, source: io::Error },
     #[error("cannot use {} as the workspace: it holds the home folder, its settings, or part of the system", .0.display())]
     WorkspaceTooWide(PathBuf),
+    #[error("cannot mount {}: {source}", path.display())]
+    MountGone { path: PathBuf, source: io::Error },
     #[error("cannot keep files in {}: {source}", path.display())]
     State { path: PathBuf, source: io::Error },
     #[error("cannot read {}: {reason}", path.display())]
@@ -74,8 +76,13 @@ impl Error {
                 "free some space, and try again"
             }
             Self::State { .. } => "set SOUNDSTAGE_HOME to a folder that you can write to",
+            Self::MountGone { .. } => "put it back, or make an empty folder there; the sandbox still has its own files",
+            Self::Lost(soundstage_wire::Error::Closed) => "it may have been stopped, restored or removed meanwhile",
             Self::WorkspaceTooWide(_) => "name a project's folder with --workspace",
-            Self::Port { .. } => "free that port, or give --publish HOSTPORT:PORT another; 0 takes any that is free",
+            Self::Port { .. } => {
+                "free that port, or give --publish HOSTPORT:PORT another, or 0 for any. A sandbox that exists keeps its \
+                 ports, but a `fork` of it takes free ones"
+            }
             Self::NoSuchSandbox(_) => "`soundstage ls` lists them, and `exec --name` makes one",
             Self::SnapshotExists { .. } => "choose another tag, or remove that one with `snapshot --delete`",
             Self::Contradiction { .. } => {

@@ -1,6 +1,6 @@
 //! A sandbox's files, through the guest's tools. A path inside is resolved inside, from the working directory.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
@@ -54,12 +54,12 @@ impl Sandbox {
     /// Copies from the host as `cp -a` would, less owners. This and the others return notices of what was left out.
     pub async fn upload(&self, from: &Path, to: &Path) -> Result<Vec<String>, Error> {
         let source = Place::source(from, Some(&self.options().distrusted())).map_err(on_the_host)?;
-        let own = self.options().own_paths.clone();
+        let (own, top) = (self.options().own_paths.clone(), top(from));
         if from.canonicalize().is_ok_and(|from| self.options().state.holds(&from)) {
             return Err(Error::Invalid(format!("cannot copy {}: it is Soundstage's own", from.display())));
         }
         let tool = Tool::Unpack { path: to.into(), name: Some(Place::name_of(from).into()) };
-        let send = async |stdin, _| write_to(stdin, move |to| pack(&source, TOP.as_ref(), (0, 0), &own, to)).await;
+        let send = async |stdin, _| write_to(stdin, move |to| pack(&source, &top, (0, 0), &own, to)).await;
         self.with_tool(tool, &step("copy to", to), send).await.map(with_skipped)
     }
 
@@ -74,7 +74,7 @@ impl Sandbox {
             let target = Place::target(&to, &name, Some(&distrusted))?;
             unpack(tar, &target.folder, Some(&target.name))
         };
-        let tool = Tool::Pack { path: from.into(), name: TOP.into() };
+        let tool = Tool::Pack { path: from.into(), name: top(from) };
         self.with_tool(tool, &step("copy", from), async |_, stdout| read_from(stdout, extract).await)
             .await
             .map(with_skipped)
@@ -108,7 +108,7 @@ impl Sandbox {
                 .await
                 .map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))
         };
-        let pack = Tool::Pack { path: from.into(), name: TOP.into() };
+        let pack = Tool::Pack { path: from.into(), name: top(from) };
         self.with_tool(pack, &step("copy", from), relay).await.map(|(((), more), notices)| [notices, more].concat())
     }
 
@@ -154,8 +154,10 @@ impl Sandbox {
     }
 }
 
-/// The name that stands for what is copied, until the receiver renames it.
-const TOP: &str = "source";
+/// What the tar calls the source. The receiver renames it, so this shows only in messages.
+fn top(source: &Path) -> OsString {
+    source.file_name().unwrap_or("folder".as_ref()).into()
+}
 
 /// Whether the tool failed by itself, and not because we had stopped.
 fn is_own_failure(said: &[String]) -> bool {

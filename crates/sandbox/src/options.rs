@@ -1,5 +1,6 @@
 //! What a sandbox is to be, with every gap filled. A named sandbox stores this.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -118,7 +119,8 @@ impl Options {
     /// The host paths that the workload's writes reach.
     pub(crate) fn writable(&self) -> Vec<PathBuf> {
         let shared = self.workspace.iter().filter(|_| !self.is_layered()).chain(&self.volumes);
-        shared.filter(|mount| mount.writable).map(|mount| mount.host.clone()).collect()
+        let paths: BTreeSet<_> = shared.filter(|mount| mount.writable).map(|mount| mount.host.clone()).collect();
+        paths.into_iter().collect()
     }
 
     /// Whether the workspace is a layer. A remote engine can have it no other way.

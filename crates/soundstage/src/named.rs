@@ -19,6 +19,7 @@ pub(crate) async fn act(action: NamedAction) -> Result<u8, Failure> {
         NamedAction::Rm { names } => return Ok(remove(names).await),
         NamedAction::Pause { name } => named(name).pause().await?,
         NamedAction::Resume { name } => named(name).resume().await?,
+        NamedAction::Stop { name } => named(name).stop().await?,
         NamedAction::Diff { name, paths, format } => diff(&named(name), &paths, format.output).await?,
         NamedAction::Apply { name, paths } => {
             let applied = named(name).apply(&paths).await?;

@@ -8,14 +8,15 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path};
 
 use rustix::fs::{
-    AtFlags, CWD, Dir, FileType, Mode, OFlags, Stat, chmod, fstat, mkdirat, openat, renameat, statat, symlinkat,
-    unlinkat,
+    AtFlags, CWD, Dir, FileType, Gid, Mode, OFlags, Stat, Uid, chmod, chownat, fstat, mkdirat, openat, renameat,
+    statat, symlinkat, unlinkat,
 };
 use rustix::io::Errno;
+use rustix::process::geteuid;
 
 const NO_LINK: OFlags = OFlags::NOFOLLOW.union(OFlags::CLOEXEC);
 
-pub struct Folder(OwnedFd);
+pub struct Folder(OwnedFd, Option<(Uid, Gid)>);
 
 impl AsFd for Folder {
     fn as_fd(&self) -> BorrowedFd<'_> {
@@ -26,7 +27,17 @@ impl AsFd for Folder {
 impl Folder {
     /// Links in `path` are followed, so it must be one that the workload cannot change.
     pub fn open(path: &Path) -> io::Result<Self> {
-        Ok(Self(openat(CWD, path, OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?))
+        Ok(Self(openat(CWD, path, OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?, None))
+    }
+
+    /// For root: what the `make_` methods make below it will belong to this folder's owner.
+    pub fn for_its_owner(self) -> io::Result<Self> {
+        let Stat { st_uid, st_gid, .. } = fstat(&self)?;
+        Ok(Self(self.0, geteuid().is_root().then(|| (Uid::from_raw(st_uid), Gid::from_raw(st_gid)))))
+    }
+
+    fn hand_over(&self, name: &OsStr) -> io::Result<()> {
+        self.1.map_or(Ok(()), |(uid, gid)| Ok(chownat(self, name, Some(uid), Some(gid), AtFlags::SYMLINK_NOFOLLOW)?))
     }
 
     pub(crate) fn child(&self, name: &OsStr) -> io::Result<Self> {
@@ -34,7 +45,7 @@ impl Folder {
             Err(Errno::NOTDIR) if self.kind(name)? == Some(FileType::Symlink) => {
                 Err(io::Error::other(format!("{name:?} is a link, which is not followed")))
             }
-            opened => Ok(Self(opened?)),
+            opened => Ok(Self(opened?, self.1)),
         }
     }
 
@@ -42,7 +53,8 @@ impl Folder {
     pub fn make_folders(&self, path: &Path) -> io::Result<Self> {
         plain(path)?.into_iter().try_fold(self.child(".".as_ref())?, |folder, name| {
             match mkdirat(&folder, name, Mode::from_raw_mode(0o777)) {
-                Ok(()) | Err(Errno::EXIST) => folder.child(name),
+                Ok(()) => folder.hand_over(name).and_then(|()| folder.child(name)),
+                Err(Errno::EXIST) => folder.child(name),
                 Err(error) => Err(error.into()),
             }
         })
@@ -52,7 +64,7 @@ impl Folder {
     pub fn make_file(&self, path: &Path) -> io::Result<()> {
         let (folder, name) = self.make_parent(path)?;
         match folder.kind(name)? {
-            None => folder.create(name, 0o644).map(drop),
+            None => folder.create(name, 0o644).and_then(|_| folder.hand_over(name)),
             Some(FileType::RegularFile) => Ok(()),
             Some(_) => Err(io::Error::other(format!("{name:?} is not a plain file"))),
         }
@@ -62,7 +74,8 @@ impl Folder {
     pub fn make_link(&self, path: &Path, target: &Path) -> io::Result<()> {
         let (folder, name) = self.make_parent(path)?;
         match symlinkat(target, &folder, name) {
-            Ok(()) | Err(Errno::EXIST) => Ok(()),
+            Ok(()) => folder.hand_over(name),
+            Err(Errno::EXIST) => Ok(()),
             Err(error) => Err(error.into()),
         }
     }
@@ -108,7 +121,7 @@ impl Folder {
     /// Gives the owner `rights` over a file or a folder for as long as the result lives: the workload may have taken
     /// them away.
     pub(crate) fn unlock(&self, name: &OsStr, stat: &Stat, rights: Mode) -> io::Result<Option<Unlocked>> {
-        if Mode::from_raw_mode(stat.st_mode).contains(rights) || rustix::process::geteuid().is_root() {
+        if Mode::from_raw_mode(stat.st_mode).contains(rights) || geteuid().is_root() {
             return Ok(None);
         }
         let handle = openat(self, name, OFlags::PATH | NO_LINK, Mode::empty())?;

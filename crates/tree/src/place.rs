@@ -49,6 +49,9 @@ impl Place {
                 Err(error)
             } else if split(path).is_none() || name == "." {
                 Ok(Self { folder: folder.make_folders(last.as_ref())?, name: name.into() })
+            } else if folder.kind(last)?.is_some_and(|kind| !kind.is_file()) {
+                // Such as /dev/null or /dev/stdout, which root could replace.
+                Err(io::Error::other("it is not a plain file or a folder, so it is not replaced"))
             } else {
                 Ok(Self { folder, name: last.into() })
             }

@@ -4,14 +4,15 @@ use std::cell::Cell;
 use std::ffi::OsStr;
 use std::fs::Permissions;
 use std::io::{self, Read};
+use std::os::fd::AsFd;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use rustix::fs::{AtFlags, Timespec, Timestamps, linkat, symlinkat, utimensat};
+use rustix::fs::{AtFlags, FileType, Mode, Timespec, Timestamps, linkat, symlinkat, utimensat};
 use tar::{Archive, Entry, EntryType};
 
-use crate::folder::{Folder, plain, replace, replace_file};
+use crate::folder::{Folder, plain, replace, replace_file, set_mode};
 use crate::{at, check_depth};
 
 /// The tar crate holds a long name in memory, however long.
@@ -48,7 +49,7 @@ pub fn unpack(from: impl Read, into: &Folder, top: Option<&OsStr>) -> io::Result
 struct Unpacker<'a> {
     into: &'a Folder,
     top: Option<&'a OsStr>,
-    /// Those that were made, with their modes and times.
+    /// Those that were made or unlocked, with their modes and times.
     folders: Vec<(PathBuf, u32, SystemTime)>,
     skipped: Vec<PathBuf>,
 }
@@ -69,11 +70,23 @@ impl Unpacker<'_> {
         }
         let (folder, name) = self.into.make_parent(&path)?;
         let target = entry.link_name()?.unwrap_or_default().into_owned();
+        if folder
+            .kind(name)?
+            .is_some_and(|old| ![FileType::RegularFile, FileType::Directory, FileType::Symlink].contains(&old))
+        {
+            return Err(io::Error::other("a socket, a pipe or a device is in its place"));
+        }
         match kind {
             EntryType::Directory => {
-                let is_new = folder.stat(name)?.is_none();
-                folder.make_folders(name.as_ref())?;
-                self.folders.extend(is_new.then(|| (path.clone(), mode, modified)));
+                let old_mode = folder.stat(name)?.map(|old| old.st_mode & 0o7777);
+                let made = folder.make_folders(name.as_ref())?;
+                match old_mode {
+                    None => self.folders.push((path.clone(), mode, modified)),
+                    Some(old) if old & 0o700 != 0o700 && set_mode(made.as_fd(), Mode::RWXU).is_ok() => {
+                        self.folders.push((path.clone(), old, modified));
+                    }
+                    Some(_) => {}
+                }
                 Ok(())
             }
             EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {

@@ -3,6 +3,7 @@
 mod audit;
 mod error;
 mod folder;
+mod index;
 mod layer;
 mod quote;
 mod stamp;

@@ -97,7 +97,7 @@ fn writable_above<'a>(layout: &Layout<'_>, path: &'a Path) -> io::Result<Option<
     });
     match above {
         Some((Entry::Host(source) | Entry::Private(source), below)) if layout.sources[*source].role.is_writable() => {
-            Ok(Some((Folder::open(as_path(&layout.sources[*source].path))?, below)))
+            Ok(Some((Folder::open(as_path(&layout.sources[*source].path))?.for_its_owner()?, below)))
         }
         _ => Ok(None),
     }

@@ -54,7 +54,7 @@ pub(super) fn find(given: &Settings, record: &Record) -> Result<Option<(&'static
         ),
         ("--workspace", has_all(workspace.iter().map(mount).collect(), options.mounts().map(mount).collect())),
         ("--volume", has_all(volumes, options.mounts().map(mount).collect())),
-        ("--cow", (given.cow.map(|cow| cow.to_string()), options.copy_on_write.to_string())),
+        ("--cow", (given.cow.map(on_or_off), on_or_off(options.copy_on_write))),
         ("--net", (given.net.map(|net| lower(&net)), lower(&record.net))),
         (
             "--clone",
@@ -85,6 +85,10 @@ fn size(bytes: Option<u64>) -> String {
         if bytes.is_power_of_two() { show_size(bytes) } else { format!("{}m", bytes as f64 / f64::from(1 << 20)) }
     };
     or_none(bytes.map(exact))
+}
+
+fn on_or_off(is_on: bool) -> String {
+    if is_on { "on" } else { "off" }.into()
 }
 
 fn time(time: Option<std::time::Duration>) -> String {

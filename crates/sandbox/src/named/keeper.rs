@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, IoSlice, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::AsFd;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
@@ -38,6 +39,8 @@ const TIDY_AFTER: Duration = Duration::from_secs(120);
 struct Keeper {
     folder: PathBuf,
     running: Running,
+    /// Each mount's host path, and what was there when it was mounted.
+    mounted: Vec<(PathBuf, Option<(u64, u64)>)>,
     audit: RefCell<Option<Audit>>,
     /// Nothing has run since the last audit, so whatever has changed is the user's doing.
     is_quiet: Cell<bool>,
@@ -91,6 +94,7 @@ impl Keeper {
         let keeper = Self {
             folder: folder.into(),
             running,
+            mounted: options.mounts().map(|mount| (mount.host.clone(), identity(&mount.host))).collect(),
             audit: audit.into(),
             is_quiet: true.into(),
             visits: watch::Sender::new(0),
@@ -209,6 +213,12 @@ impl Keeper {
         let (gateway, mut notices) = (self.running.gateway.as_ref().filter(|_| trace), take_notices(&self.folder));
         self.tracing.set(self.tracing.get() + usize::from(gateway.is_some()));
         let mark = gateway.map(|gateway| gateway.mark());
+        for (path, _) in self.mounted.iter().filter(|(path, mounted)| identity(path) != *mounted) {
+            let path = path.display();
+            notices.push(format!(
+                "{path} has been replaced on the host, and the sandbox has the old one until `soundstage stop`"
+            ));
+        }
         let oom_kills = self.running.machine.oom_kills();
         if self.oom_kills.replace(oom_kills) < oom_kills {
             notices
@@ -282,6 +292,10 @@ impl Keeper {
             let _ = file.and_then(|mut file| writeln!(file, "{notice}"));
         }
     }
+}
+
+fn identity(path: &Path) -> Option<(u64, u64)> {
+    path.metadata().ok().map(|found| (found.dev(), found.ino()))
 }
 
 fn open_audit(folder: &Path, options: &Options) -> Result<Option<Audit>, Error> {

@@ -72,10 +72,18 @@ impl Named {
         Ok([notices, keeper.ask(&Request::Resume).await?.notices()?].concat())
     }
 
+    /// Ends its processes, and keeps its files.
+    pub async fn stop(&self) -> Result<Vec<String>, Error> {
+        let _gate = self.gate()?;
+        let notices = self.end_the_keeper().await;
+        soundstage_backend::sweep();
+        notices
+    }
+
     /// Ends its processes, and removes its private files and snapshots.
     pub async fn remove(&self) -> Result<Vec<String>, Error> {
         let _gate = self.gate()?;
-        let mut notices = self.stop().await?;
+        let mut notices = self.end_the_keeper().await?;
         soundstage_backend::sweep();
         // One that cannot be read can still be removed.
         if let Ok(Record { options, .. }) = self.record() {
@@ -199,7 +207,7 @@ impl Named {
     }
 
     /// Call it with the gate held.
-    async fn stop(&self) -> Result<Vec<String>, Error> {
+    async fn end_the_keeper(&self) -> Result<Vec<String>, Error> {
         loop {
             match self.settle().await {
                 Ok(None) => return Ok(keeper::take_notices(&self.folder)),

@@ -35,7 +35,7 @@ impl Named {
         let draft = self.folder.join(DRAFT);
         let snapshot = self.snapshot_folder(tag)?;
         trees::remove(&draft).and_then(|()| trees::copy(&snapshot, &draft)).map_err(self.failed())?;
-        let mut notices = self.stop().await?;
+        let mut notices = self.end_the_keeper().await?;
         trees::exchange(&draft, &self.folder.join(PRIVATE)).map_err(self.failed())?;
         if let Some(docker) = options.docker() {
             let cleared =

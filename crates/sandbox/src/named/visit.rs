@@ -123,7 +123,7 @@ impl Named {
                 Ok(notices)
             }
             Err(error) => {
-                let _ = self.stop().await;
+                let _ = self.end_the_keeper().await;
                 record.options.docker().map(|docker| docker.remove_containers(&self.folder));
                 let _ = self.discard(&self.folder);
                 Err(error)

@@ -54,7 +54,7 @@ pub(super) fn of_project(folder: &Path, user: &Settings, services: Services) -> 
     }
 }
 
-const ELSEWHERE: &str = "give it as a flag, a variable or in your own config instead";
+const ELSEWHERE: &str = "remove it there, and give it as a flag, a variable or in your own config";
 
 /// The limit that `wanted` would exceed.
 fn loosens<T: PartialOrd>(wanted: Option<Option<T>>, limit: Option<T>) -> Option<T> {

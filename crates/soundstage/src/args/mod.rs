@@ -92,6 +92,8 @@ pub(crate) enum NamedAction {
     Pause { name: Name },
     /// Let a paused sandbox go on, or start a stopped one
     Resume { name: Name },
+    /// End a sandbox's processes, and keep its files
+    Stop { name: Name },
     /// Show what a --cow sandbox has changed in its workspace
     Diff {
         name: Name,
@@ -167,10 +169,10 @@ pub(crate) enum Output {
 #[derive(clap::Args)]
 pub(crate) struct CommandArgs {
     /// Keep the sandbox under this name: it is made on first use, and used again after
-    #[arg(long, env = "SOUNDSTAGE_NAME")]
+    #[arg(long)]
     pub(crate) name: Option<Name>,
     /// Stop the named sandbox after this long with no use. Its next use brings it back with its files
-    #[arg(long, value_name = "DURATION", requires = "name", allow_hyphen_values = true)]
+    #[arg(long, value_name = "DURATION", allow_hyphen_values = true)]
     pub(crate) idle_timeout: Option<OsString>,
     /// End the command and all that it started after this long, such as 30s or 5m
     #[arg(long, value_name = "DURATION", allow_hyphen_values = true)]

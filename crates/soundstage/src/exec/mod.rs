@@ -53,6 +53,13 @@ pub(crate) async fn shell(ShellArgs { script, arguments, common }: ShellArgs) ->
 
 pub(crate) async fn exec(args: CommandArgs, argv: Vec<OsString>) -> Result<u8, Failure> {
     let CommandArgs { name, idle_timeout, timeout, trace, sandbox } = args;
+    let variable = std::env::var("SOUNDSTAGE_NAME").ok().filter(|text| name.is_none() && !text.is_empty());
+    let parse =
+        |text: String| text.parse().map_err(|form| ours(format!("SOUNDSTAGE_NAME: {text:?} will not do: {form}")));
+    let name = name.or(variable.map(parse).transpose()?);
+    if name.is_none() && idle_timeout.is_some() {
+        return Err(ours("--idle-timeout is for a sandbox with a --name"));
+    }
     let given = sandbox.settings(&[("timeout", timeout.as_deref()), ("idle-timeout", idle_timeout.as_deref())]);
     let given = given.map_err(failure)?;
     let (sandbox, file) = enter(name, &given, trace.as_deref()).await.map_err(failure)?;

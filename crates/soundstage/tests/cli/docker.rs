@@ -140,3 +140,11 @@ fn a_container_that_is_kept_covers_the_sockets_of_each_start_as_user() {
     setting.within("test -f second -a ! -e first -a -e ~/kept").success();
     assert_eq!(setting.containers().len(), 1);
 }
+
+#[test]
+fn a_nested_mount_in_a_users_workspace_leaves_nothing_of_roots_as_root() {
+    let setting = Setting::new("docker_image_as_root");
+    let ran =
+        setting.run("mkdir ../data; chown -R 777:888 .; box --volume ../data:$PWD/a/b:ro 'mkdir a/c'; find ! -uid 777");
+    assert_eq!(ran.success(), "");
+}

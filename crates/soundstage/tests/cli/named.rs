@@ -8,6 +8,7 @@ use crate::stage::{REPOSITORY, Stage, User, eventually, send, status};
 
 as_each_user![
     a_command_runs_where_its_caller_stands,
+    a_workspace_that_was_replaced_is_reported,
     the_listing_shows_each_sandbox,
     a_state_folder_may_have_a_long_path,
     a_full_disk_is_an_error_and_loses_nothing,
@@ -28,6 +29,15 @@ fn a_command_runs_where_its_caller_stands(stage: &Stage) {
         "SHELL = soundstage\n.SHELLFLAGS = shell --name box -c\nall:\n\t@touch ~/a\n\t@ls ~/a >/dev/null && hostname",
     );
     assert_eq!(stage.sh("make").success(), "soundstage");
+}
+
+fn a_workspace_that_was_replaced_is_reported(stage: &Stage) {
+    let sh = |script: &str| stage.sh(&format!("export SOUNDSTAGE_NAME=box; {script}"));
+    sh("mkdir a; soundstage exec --workspace a -- touch old; mv a b; mkdir a; touch a/new").success();
+    let ran = sh("soundstage exec -- ls");
+    ran.exits(0, &["has been replaced", "soundstage stop"]);
+    assert_eq!([ran.success(), sh("soundstage stop box; soundstage exec -- ls").success()], ["old", "new"]);
+    sh("soundstage stop box; rm -r a; soundstage exec -- ls").exits(125, &["cannot mount", "put it back"]);
 }
 
 fn the_listing_shows_each_sandbox(stage: &Stage) {

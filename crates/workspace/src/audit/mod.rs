@@ -9,7 +9,6 @@ mod reach;
 mod rules;
 mod screen;
 mod survey;
-mod tracked;
 mod trust;
 mod watch;
 

@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 use super::aside::Aside;
 use super::finder::{is_dot_git, is_in_dot_git};
 use super::reach::{Place, Reach, Witnesses};
-use super::tracked;
 use super::trust::{Item, MAX_ITEM_BYTES, Role, Trust};
 use crate::stamp::Stamp;
 use crate::stored::Bytes;
@@ -247,7 +246,7 @@ impl<'a> Survey<'a> {
     fn is_tracked(&mut self, path: &Path, repository: Repository<'_>) -> Option<bool> {
         let (folder, index) = (repository.work_path(path.parent()?)?.join(""), repository.git.join("index"));
         let stamp = self.look(&index).filter(|stamp| stamp.is_file() && stamp.size <= MAX_INDEX_BYTES)?;
-        Some(tracked::has_file_in(&self.reach.read(&index, &stamp).ok()?, folder.as_os_str().as_bytes()))
+        Some(crate::index::has_file_in(&self.reach.read(&index, &stamp).ok()?, folder.as_os_str().as_bytes()))
     }
 }
 

@@ -231,7 +231,8 @@ impl Run<'_> {
             Some(Some(cleaned)) => on_host.map(|stamp| Version::new(stamp, Some(Digest::of_bytes(cleaned)))),
             Some(None) => self.baseline.0.remove(path).and_then(|record| record.host),
         };
-        self.baseline.0.insert(path.to_owned(), Record { host, upper: Some(upper) });
+        let staged = crate::index::staged(&self.plan.upper, path, &new);
+        self.baseline.0.insert(path.to_owned(), Record { host, upper: Some(upper), staged });
         Ok(())
     }
 }

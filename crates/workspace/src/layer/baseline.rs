@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Layer, MAX_DEPTH, if_visible};
 use crate::error::{During, Error};
 use crate::folder::Folder;
+use crate::index;
 use crate::stamp::{Stamp, now};
 use crate::stored::{self, Bytes, Digest};
 
@@ -26,6 +27,9 @@ pub(super) struct Record {
     pub host: Option<Version>,
     /// In an overlay, only what has been applied has one.
     pub upper: Option<Version>,
+    /// For git's index: what was staged on both sides.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub staged: Option<Digest>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -95,7 +99,8 @@ impl Baseline {
                     budget = budget.saturating_sub(stamp.size.max(BLOCK_BYTES));
                     version = Version::read(&folder, name.as_ref(), stamp).ok();
                 }
-                baseline.0.insert(path, Record { host: version.or(Some(Version::new(stamp, None))), upper: None });
+                let (host, staged) = (version.or(Some(Version::new(stamp, None))), index::staged(&top, &path, &stamp));
+                baseline.0.insert(path, Record { host, upper: None, staged });
             }
         }
         Ok(baseline)

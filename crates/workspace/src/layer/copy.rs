@@ -42,6 +42,10 @@ impl Copier<'_> {
                 self.folder(&folder, &path)?;
                 record.upper = record.host.clone();
             }
+            if let Some(copy) = record.upper.as_ref().filter(|_| self.layer.lasting && name == "index") {
+                let upper = Folder::open(&self.layer.upper()).during(STEP, &source)?;
+                record.staged = crate::index::staged(&upper, &path, &copy.stamp);
+            }
             self.baseline.0.insert(path, record);
         }
         let mode = from.own_stamp().during(STEP, &source)?.mode;
@@ -72,6 +76,6 @@ impl Copier<'_> {
         hand_over(to, self.owner)?;
         // This stamp is good at once, since a write would move the time that was just set back.
         let upper = Version { stamp: Stamp::of(&rustix::fs::lstat(to)?), digest: digest.clone() };
-        Ok(Some((Record { host: Some(Version::new(stamp, digest)), upper: Some(upper) }, folder)))
+        Ok(Some((Record { host: Some(Version::new(stamp, digest)), upper: Some(upper), staged: None }, folder)))
     }
 }

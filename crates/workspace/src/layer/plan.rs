@@ -139,8 +139,11 @@ impl Plan {
     /// Adds a step if the sandbox changed the path.
     fn compare(&mut self, path: &Path, record: Option<&Record>, new: Option<Stamp>) -> io::Result<()> {
         let given = record.and_then(|record| record.upper.as_ref().or(record.host.as_ref()));
+        let staged = record.and_then(|record| record.staged.as_ref());
+        let is_only_refreshed =
+            |side, stamp| staged.is_some() && crate::index::staged(side, path, &stamp).as_ref() == staged;
         if let Some((given, new)) = given.zip(new)
-            && given.matches(&self.upper, path, &new)?
+            && (given.matches(&self.upper, path, &new)? || is_only_refreshed(&self.upper, new))
         {
             return Ok(());
         }
@@ -157,7 +160,9 @@ impl Plan {
             // An interrupted swap of a file and a folder leaves neither.
             (Some(known), None, Some(new)) if known.stamp.is_folder() || new.is_folder() => State::Ready,
             (Some(known), Some((old, _)), _) if known.stamp.is_folder() && old.is_folder() => State::Ready,
-            (Some(known), Some((old, host)), _) if known.matches(host, path, &old)? => State::Ready,
+            (Some(known), Some((old, host)), _) if known.matches(host, path, &old)? || is_only_refreshed(host, old) => {
+                State::Ready
+            }
             _ => State::Conflict,
         };
         self.steps.insert(path.to_owned(), Step { old, new, state });

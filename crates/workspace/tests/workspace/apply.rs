@@ -228,3 +228,24 @@ fn an_apply_that_is_killed_or_runs_out_of_space_is_finished_by_the_next() {
         }
     }
 }
+
+#[test]
+fn an_index_that_was_only_refreshed_has_not_changed() {
+    let git = "git -c user.name=A -c user.email=a@example.com";
+    let refresh = |year: u32| format!("touch -d {year}-01-01 b; git status -s");
+    both(&format!("git init -q; echo a | tee a b; git add .; {git} commit -qm one"), &[], |scene, sandbox| {
+        sandbox.sh(&format!("echo more >> a; {}", refresh(2001)));
+        scene.sh(&refresh(2002));
+        assert_eq!(sandbox.apply(&[]).unwrap().paths, [Path::new("a")]);
+
+        for year in [2003, 2004] {
+            sandbox.sh(&format!("echo {year} >> a; {git} commit -qam {year}"));
+            scene.sh(&refresh(year));
+            sandbox.apply(&[]).unwrap();
+            assert_eq!(scene.sh("git status -s; git log -1 --format=%s"), format!("{year}\n"));
+        }
+        sandbox.sh("touch c; git add c");
+        scene.sh("touch d; git add d");
+        assert!(matches!(sandbox.apply(&[]), Err(Error::Conflict(paths)) if paths == [Path::new(".git/index")]));
+    });
+}

@@ -21,7 +21,9 @@ fn trees_are_copied_both_ways(setting: &Setting) {
         soundstage cp box:$home/tree box:$home/twin; soundstage cp box:$home/twin ../back; diff <(facts ../tree) <(facts ../back/twin)
         soundstage cp ../tree/run box:renamed; box 'cat renamed'
         box 'chmod 6755 renamed; mkfifo ~/tree/pipe'; soundstage cp box:renamed ../back/; stat -c %a ../back/renamed
-        soundstage cp box:$home/tree ../again"#;
+        soundstage cp box:$home/tree ../again
+        chmod 700 ../tree/empty; touch ../tree/empty/file; chmod 500 ../tree/empty
+        soundstage cp ../tree box:$home; box 'test -e ~/tree/empty/file'; chmod 700 ../tree/empty"#;
     let ran = setting.run(&format!("{TREE}{script}"));
     assert_eq!(ran.success(), "#!\n755");
     ran.exits(0, &["pipe was left out"]);
@@ -30,6 +32,7 @@ fn trees_are_copied_both_ways(setting: &Setting) {
     setting.run("soundstage cp missing box:").exits(1, &["missing", "No such file"]);
     setting.run("soundstage cp box:busybox ../no/such/file").exits(1, &["no/such/file", "No such file"]);
     setting.run("soundstage cp busybox box:/no/such/file").exits(1, &["/no/such/file", "No such file"]);
+    setting.run("mkfifo ../pipe; soundstage cp box:busybox ../pipe").exits(1, &["not replaced"]);
     setting.run("soundstage cp a b").exits(2, &["NAME:PATH"]);
     assert!(!setting.home.join("new").exists());
 }

@@ -64,6 +64,8 @@ fn an_idle_sandbox_stops_and_comes_back(setting: &Setting) {
     setting.run(&format!("box --idle-timeout 1s '{busy}'")).success();
     eventually("it has stopped", || setting.listed()["state"] == "stopped" && setting.sleepers() == 0);
     assert_eq!(setting.within("cat ~/file").success(), "kept");
+    setting.run("soundstage stop box").success();
+    assert_eq!(setting.listed()["state"], "stopped");
 }
 
 fn rm_leaves_nothing(setting: &Setting) {
