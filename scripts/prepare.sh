@@ -31,6 +31,10 @@ need_engine() {
   need_programs dockerd docker.io docker-registry docker-registry mmdebstrap mmdebstrap newuidmap uidmap
   # A package of its own since Debian 13.
   need_programs docker docker-cli
+  need_busybox
+}
+
+need_busybox() {
   if [[ ! -x /bin/busybox ]] || ldd /bin/busybox &>/dev/null; then
     install_packages "a static /bin/busybox" busybox-static
   fi
