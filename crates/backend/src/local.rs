@@ -41,17 +41,6 @@ pub fn start(spec: &Spec<'_>) -> Result<Started, Error> {
     let mut env = vec![("HOME".into(), home.into()), ("TMPDIR".into(), temporary.into())];
     env.extend(["USER", "LOGNAME"].map(|variable| (variable.into(), name.into())));
     env.extend(std::env::join_paths(&spec.host.path).map(|path| ("PATH".into(), path)));
-    let (notices, unlimited) = (vec![WARNING.into()], machine.group.notice());
     let setup = Setup { rights: Rights::Unconfined, ..Setup::default() };
-    Ok(Started {
-        stream,
-        door: Some(door),
-        machine: Box::new(machine),
-        setup,
-        layer,
-        directory,
-        env,
-        notices,
-        unlimited,
-    })
+    Ok(Started { notices: vec![WARNING.into()], ..machine.into_started([stream, door], setup, layer, directory, env) })
 }

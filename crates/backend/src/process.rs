@@ -1,9 +1,12 @@
 //! The machine of a guest that is our own child, as on `native` and `local`.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -12,8 +15,10 @@ use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::process::{Signal, WaitId, WaitIdOptions, pidfd_send_signal, waitid};
 use soundstage_cgroup::Group;
 use soundstage_guest::processes::{self, Process};
+use soundstage_wire::message::Setup;
+use soundstage_workspace::Layer;
 
-use crate::{During, Error, Machine};
+use crate::{During, Error, Machine, Started};
 
 /// The guest's program, to run outside a sandbox.
 pub(crate) struct GuestProgram(File);
@@ -48,6 +53,19 @@ impl Child {
         let mut child = Self { handle, id: 0, group, is_init, stopped: Mutex::default() };
         child.id = id_in_proc(child.handle.as_fd())?;
         Ok(child)
+    }
+
+    /// Call it once the guest has been admitted to its cgroup.
+    pub(crate) fn into_started(
+        self,
+        [stream, door]: [UnixStream; 2],
+        setup: Setup,
+        layer: Option<Layer>,
+        directory: PathBuf,
+        env: Vec<(OsString, OsString)>,
+    ) -> Started {
+        let (notices, unlimited) = (Vec::new(), self.group.notice());
+        Started { stream, door: Some(door), machine: Box::new(self), setup, layer, directory, env, notices, unlimited }
     }
 
     fn guest(&self) -> Process {

@@ -37,7 +37,7 @@ pub use self::options::Options;
 pub use self::process::{Command, Controls, Events, Process};
 pub use self::sandbox::{Review, Sandbox, Stopped};
 pub use self::settings::values::{Name, Port, duration, show_size};
-pub use self::settings::{Choice, Net, Origin, PROJECT_FILE, Services, Settings};
+pub use self::settings::{Choice, Net, Origin, Services, Settings};
 pub use self::state::State;
 
 /// The most runs of one scenario.

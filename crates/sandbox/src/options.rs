@@ -128,6 +128,11 @@ impl Options {
         self.copy_on_write || self.docker().is_some_and(|docker| !docker.is_local)
     }
 
+    /// Whether the user expects writes to reach the workspace, but a remote engine has only a copy of it.
+    pub(crate) fn is_copied_unasked(&self) -> bool {
+        self.is_layered() && !self.copy_on_write && self.workspace.is_some()
+    }
+
     /// Finds options that contradict each other.
     pub fn validate(&self) -> Result<(), Error> {
         let refuse = |problem: String| Err(Error::Invalid(problem));

@@ -9,7 +9,7 @@ use soundstage_workspace::{Audit, Layer};
 
 use crate::backend::Watcher;
 use crate::running::Running;
-use crate::state::{LAYERS, make_private};
+use crate::state::make_private;
 use crate::{Choice, Error, Options, Review, Stopped};
 
 pub(crate) struct Passing {
@@ -54,17 +54,13 @@ impl Passing {
     }
 
     async fn start_prepared(options: Options) -> Result<Self, Error> {
-        let make_scratch = || {
-            let layers = options.state.make(LAYERS)?;
-            Scratch::create(&layers).map_err(|source| Error::State { path: layers, source })
-        };
-        let scratch = options.needs_a_folder().then(make_scratch).transpose()?;
+        let scratch = options.needs_a_folder().then(|| options.state.scratch()).transpose()?;
         let clones: Vec<Instance> = options.clones.iter().map(|blueprint| blueprint.start(Clock::wall())).collect();
         // `apply` needs the baseline that only a lasting layer has.
         let mut running =
-            Running::start(&options, scratch.as_ref().map(Scratch::path), writes_back(&options), &clones).await?;
+            Running::start(&options, scratch.as_ref().map(Scratch::path), options.is_copied_unasked(), &clones).await?;
         running.notices.extend(options.notices.iter().cloned());
-        if writes_back(&options) {
+        if options.is_copied_unasked() {
             running.notices.push("the engine is remote, so the workspace is copied there, and back at the end".into());
         }
         let writable = options.writable();
@@ -81,7 +77,7 @@ impl Passing {
         let out_of_memory = self.running.machine.oom_kills() > 0;
         let mut review = Review { notices: self.audit.make(), out_of_memory, over_disk, failure: None };
         let mut layer = self.running.layer.take();
-        let written = fetched.and_then(|()| match layer.as_mut().filter(|_| writes_back(&self.options)) {
+        let written = fetched.and_then(|()| match layer.as_mut().filter(|_| self.options.is_copied_unasked()) {
             Some(layer) => write_back(layer, &self.options.state.aside()),
             None => Ok(Vec::new()),
         });
@@ -107,7 +103,7 @@ impl Passing {
                 let _ = docker.remove_containers(scratch.path());
                 Ok(())
             }
-            Err(error) if writes_back(&self.options) && scratch.keep().is_ok() => Err(Error::Invalid(format!(
+            Err(error) if self.options.is_copied_unasked() && scratch.keep().is_ok() => Err(Error::Invalid(format!(
                 "{error}. The changes are still in the container, for `docker cp`. It is named in {}, and goes once you \
                  remove that folder",
                 scratch.path().display()
@@ -115,10 +111,6 @@ impl Passing {
             Err(error) => Err(error.into()),
         }
     }
-}
-
-fn writes_back(options: &Options) -> bool {
-    options.is_layered() && !options.copy_on_write && options.workspace.is_some()
 }
 
 fn write_back(layer: &mut Layer, aside: &Path) -> Result<Vec<String>, Error> {

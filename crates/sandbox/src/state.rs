@@ -5,14 +5,14 @@ use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use soundstage_backend::random_name;
+use soundstage_backend::{Scratch, random_name};
 use soundstage_image::Store;
 
 use crate::Error;
 
 pub(crate) const SANDBOXES: &str = "sandboxes";
 /// The folders of sandboxes that end with their command.
-pub(crate) const LAYERS: &str = "layers";
+const LAYERS: &str = "layers";
 const IMAGES: &str = "images";
 const SET_ASIDE: &str = "set-aside";
 const CONFIG: &str = "config.toml";
@@ -75,6 +75,12 @@ impl State {
                 .is_none_or(|first| [SANDBOXES, LAYERS, IMAGES, SET_ASIDE, CONFIG].iter().any(|name| first == *name))
         };
         self.own_paths().iter().any(|own| path.strip_prefix(own).is_ok_and(is_ours))
+    }
+
+    /// A new folder that goes when it is dropped.
+    pub(crate) fn scratch(&self) -> Result<Scratch, Error> {
+        let layers = self.make(LAYERS)?;
+        Scratch::create(&layers).map_err(|source| Error::State { path: layers, source })
     }
 
     /// A folder in the state folder, made if it is missing.

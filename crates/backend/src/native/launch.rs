@@ -103,19 +103,7 @@ pub(super) fn launch(
     let ((stream, guest_stream), (door, guest_door)) =
         (UnixStream::pair().during(CONNECT)?, UnixStream::pair().during(CONNECT)?);
     let machine = fork(spec, &layout, identity, setup.rights, [guest_stream, guest_door])?;
-    let (notices, unlimited) = (Vec::new(), machine.group.notice());
-    let directory = spec.directory().into();
-    Ok(Started {
-        stream,
-        door: Some(door),
-        machine: Box::new(machine),
-        setup,
-        layer,
-        directory,
-        env,
-        notices,
-        unlimited,
-    })
+    Ok(machine.into_started([stream, door], setup, layer, spec.directory().into(), env))
 }
 
 fn fork(

@@ -24,7 +24,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use soundstage_backend::{LAYER, PRIVATE, Scratch, trees};
+use soundstage_backend::{LAYER, PRIVATE, trees};
 use soundstage_workspace::{Applied, Diff, Layer};
 
 pub use self::keeper::{KEEPER_COMMAND, keep};
@@ -32,7 +32,7 @@ pub use self::listing::{Listed, list, user_of_image};
 use self::protocol::{Connection, Reply, Request};
 use self::record::Record;
 pub(crate) use self::visit::Visit;
-use crate::state::{LAYERS, SANDBOXES};
+use crate::state::SANDBOXES;
 use crate::{Error, Name, Options, Services, State};
 
 const LOCK: &str = "lock";
@@ -231,8 +231,7 @@ impl Named {
 
     /// Takes a folder out of its place in one step. If we are killed while removing it, a later sandbox does that.
     fn discard(&self, folder: &Path) -> Result<(), Error> {
-        let bin = self.state.make(LAYERS).and_then(|layers| Scratch::create(&layers).map_err(self.failed()));
-        match bin.map(|bin| (fs::rename(folder, bin.path().join("removed")), bin)) {
+        match self.state.scratch().map(|bin| (fs::rename(folder, bin.path().join("removed")), bin)) {
             Ok((Ok(()), bin)) => trees::remove(&bin.path().join("removed")),
             // On a full disk, removing must work all the more.
             _ => fs::remove_file(folder.join(record::FILE)).or(Ok(())).and_then(|()| trees::remove(folder)),

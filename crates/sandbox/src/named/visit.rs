@@ -115,7 +115,7 @@ impl Named {
         match make().map_err(self.failed()).and_then(|()| self.start_keeper()) {
             Ok(mut notices) => {
                 notices.extend(record.options.notices.iter().cloned());
-                if record.options.is_layered() && !record.options.copy_on_write && record.options.workspace.is_some() {
+                if record.options.is_copied_unasked() {
                     let notice =
                         "the engine is remote, so the workspace is a copy; `diff` and `apply` bring changes back";
                     notices.push(notice.into());

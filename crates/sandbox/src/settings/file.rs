@@ -11,7 +11,7 @@ use super::values::show_size;
 use super::{CPUS, KEYS, LISTS, MEMORY, Origin, PIDS, Services, Settings};
 use crate::{Error, printable};
 
-pub const PROJECT_FILE: &str = "soundstage.toml";
+const PROJECT_FILE: &str = "soundstage.toml";
 const VERSION: &str = "1";
 const MAX_BYTES: u64 = 256 * 1024;
 const FOR_PROJECTS: &[&str] =

@@ -14,7 +14,6 @@ use soundstage_backend::{EMPTY_WORKSPACE, Mount};
 use soundstage_image::Source;
 use soundstage_kit::{Blueprint, Service};
 
-pub use self::file::PROJECT_FILE;
 use self::values::{Port, duration, host_path, size, variable, volume};
 use crate::{Error, State};
 
