@@ -6,7 +6,7 @@ use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use soundstage_backend::{PRIVATE, trees};
+use soundstage_backend::{PRIVATE, local, trees};
 use tokio::time::timeout;
 
 use super::protocol::{self, Connection, JOIN, Reply, Request};
@@ -195,8 +195,9 @@ impl Named {
         let (link, _) = linked.map_err(|_| Error::Setup("the guest did not answer".into()))??;
 
         context.env.extend(given.env.iter().cloned());
-        if matches!(options.backend, Some(Backend::Local)) && notices.is_empty() {
-            notices.push(soundstage_backend::local::WARNING.into());
+        // A keeper that has just started has said it already.
+        if matches!(options.backend, Some(Backend::Local)) && !notices.iter().any(|notice| notice == local::WARNING) {
+            notices.push(local::WARNING.into());
         }
         Ok(Sandbox { link, context, notices, holder: Holder::Keeper(Box::new(Visit { keeper, options })) })
     }

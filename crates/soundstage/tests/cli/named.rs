@@ -9,6 +9,7 @@ use crate::stage::{REPOSITORY, Stage, User, eventually, send, status};
 as_each_user![
     a_command_runs_where_its_caller_stands,
     a_workspace_that_was_replaced_is_reported,
+    local_warns_once_at_every_use,
     the_listing_shows_each_sandbox,
     a_state_folder_may_have_a_long_path,
     a_full_disk_is_an_error_and_loses_nothing,
@@ -38,6 +39,14 @@ fn a_workspace_that_was_replaced_is_reported(stage: &Stage) {
     ran.exits(0, &["has been replaced", "soundstage stop"]);
     assert_eq!([ran.success(), sh("soundstage stop box; soundstage exec -- ls").success()], ["old", "new"]);
     sh("soundstage stop box; rm -r a; soundstage exec -- ls").exits(125, &["cannot mount", "put it back"]);
+}
+
+fn local_warns_once_at_every_use(stage: &Stage) {
+    let run = "soundstage exec --name box --backend local --workspace a -- true";
+    // The last use has another notice too.
+    let ran = stage.sh(&format!("mkdir a; {run}; {run}; mv a b; mkdir a; {run}"));
+    ran.exits(0, &["has been replaced"]);
+    assert_eq!(ran.stderr.matches("isolates nothing").count(), 3, "{ran:?}");
 }
 
 fn the_listing_shows_each_sandbox(stage: &Stage) {
