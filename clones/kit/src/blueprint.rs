@@ -95,6 +95,11 @@ impl Blueprint {
         }
     }
 
+    /// None for a built-in one.
+    pub fn custom_seed(&self) -> Option<&Value> {
+        if let Source::Custom(seed) = &self.seed { Some(seed) } else { None }
+    }
+
     /// False if its seed is `empty` only because none was named.
     pub fn names_seed(&self) -> bool {
         self.names_seed

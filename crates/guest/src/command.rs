@@ -16,6 +16,7 @@ use tokio::sync::{oneshot, watch};
 use tokio::task::spawn_local;
 
 use crate::family::Family;
+use crate::job::Jobs;
 use crate::memory;
 use crate::reaper::Reaper;
 use crate::spawn::{Input, Process, program_exists, resize, spawn};
@@ -32,11 +33,15 @@ pub(crate) struct Commands {
     /// The one that carries the link, if one does.
     socket: Option<Rc<OwnedFd>>,
     awaited: Rc<RefCell<Awaited>>,
+    /// Those of all links.
+    pub(crate) jobs: Rc<Jobs>,
 }
 
 impl Commands {
     pub(crate) fn new(sees_cgroup: bool, socket: Option<OwnedFd>) -> io::Result<Self> {
-        Ok(Self { reaper: Reaper::start()?, sees_cgroup, socket: socket.map(Rc::new), awaited: Rc::default() })
+        let reaper = Reaper::start()?;
+        let jobs = Rc::new(Jobs::new(reaper.clone(), sees_cgroup));
+        Ok(Self { reaper, sees_cgroup, socket: socket.map(Rc::new), awaited: Rc::default(), jobs })
     }
 
     pub(crate) fn for_another_link(&self, socket: Option<OwnedFd>) -> Self {
@@ -54,7 +59,10 @@ impl Commands {
         let kills = self.sees_cgroup.then(memory::kills);
         match spawn(&command) {
             Ok(process) => self.follow(process, stream, kills).await,
-            Err(error) => send(&mut stream, &not_started(&command, &error)).await,
+            Err(error) => {
+                let (code, reason) = not_started(&command, &error);
+                send(&mut stream, &Event::NotStarted { code, reason }).await
+            }
         }
     }
 
@@ -122,15 +130,19 @@ async fn obey(
 ) {
     while let Ok(control) = receive(&mut controls).await {
         is_terminated.set(is_terminated.get() || control == Control::Signal(Signal::Terminate));
-        // These fail only when the process has just ended.
-        match (control, input) {
-            (Control::Signal(signal), _) => drop(deliver(signal, pid, family)),
-            (Control::Resize(size), Input::Terminal(terminal)) => drop(resize(terminal, size)),
-            (Control::Resize(_), Input::Pipe(_)) => {}
-        }
+        apply(control, pid, family, input);
     }
     let _ = deliver(Signal::Kill, pid, family);
     std::future::pending().await
+}
+
+/// It fails only when the process has just ended.
+pub(crate) fn apply(control: Control, pid: Pid, family: Family, input: &Input) {
+    match (control, input) {
+        (Control::Signal(signal), _) => drop(deliver(signal, pid, family)),
+        (Control::Resize(size), Input::Terminal(terminal)) => drop(resize(terminal, size)),
+        (Control::Resize(_), Input::Pipe(_)) => {}
+    }
 }
 
 /// What a terminal sends goes to the whole process group, as it would there. The rest goes to the process alone.
@@ -152,25 +164,22 @@ fn deliver(signal: Signal, pid: Pid, family: Family) -> io::Result<()> {
     }?)
 }
 
-fn not_started(command: &Command, error: &io::Error) -> Event {
+/// What a shell would exit with, and why.
+pub(crate) fn not_started(command: &Command, error: &io::Error) -> (u8, String) {
     let is_bare = command.argv.first().is_some_and(|program| !program.as_encoded_bytes().contains(&b'/'));
     match error.kind() {
-        _ if !Path::new(&command.directory).is_dir() => Event::NotStarted {
-            code: 126,
-            reason: format!("the sandbox has no folder {}", command.directory.display()),
-        },
-        io::ErrorKind::WouldBlock => {
-            Event::NotStarted { code: 126, reason: "the sandbox has reached its limit on processes".into() }
+        _ if !Path::new(&command.directory).is_dir() => {
+            (126, format!("the sandbox has no folder {}", command.directory.display()))
         }
-        io::ErrorKind::NotFound if program_exists(command) => Event::NotStarted {
-            code: 127,
-            reason: "its interpreter is not in the sandbox; check its `#!` line, and that it has Unix line ends".into(),
-        },
-        io::ErrorKind::NotFound => Event::NotStarted { code: 127, reason: "not found in the sandbox".into() },
+        io::ErrorKind::WouldBlock => (126, "the sandbox has reached its limit on processes".into()),
+        io::ErrorKind::NotFound if program_exists(command) => {
+            (127, "its interpreter is not in the sandbox; check its `#!` line, and that it has Unix line ends".into())
+        }
+        io::ErrorKind::NotFound => (127, "not found in the sandbox".into()),
         // A folder on PATH that cannot be searched gives this too.
         io::ErrorKind::PermissionDenied if is_bare && !program_exists(command) => {
-            Event::NotStarted { code: 127, reason: "not found in the sandbox".into() }
+            (127, "not found in the sandbox".into())
         }
-        _ => Event::NotStarted { code: 126, reason: error.to_string() },
+        _ => (126, error.to_string()),
     }
 }

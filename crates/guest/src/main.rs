@@ -7,6 +7,7 @@
 mod bulk;
 mod command;
 mod family;
+mod job;
 mod lease;
 mod memory;
 mod network;
@@ -52,7 +53,8 @@ fn main() -> ExitCode {
     };
     result.map(|()| ExitCode::SUCCESS).unwrap_or_else(|error| {
         let _ = writeln!(io::stderr(), "{error}");
-        ExitCode::FAILURE
+        let is_missing = error.downcast_ref().is_some_and(|error: &io::Error| error.kind() == io::ErrorKind::NotFound);
+        if is_missing { tool::MISSING.into() } else { ExitCode::FAILURE }
     })
 }
 

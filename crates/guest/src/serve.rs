@@ -55,6 +55,7 @@ async fn streams(mut incoming: Incoming, commands: Commands) {
         match open {
             Open::Command => drop(spawn_local(commands.clone().serve(stream))),
             Open::Stdio { command, channel } => commands.attach(command, channel, stream),
+            Open::Job => drop(spawn_local(commands.jobs.clone().serve(stream))),
             Open::Link => admit(split(stream), commands.for_another_link(None)),
             Open::Port(port) => drop(spawn_local(reach(port, stream))),
             Open::Setup | Open::Connection { .. } => {}

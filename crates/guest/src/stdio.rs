@@ -18,7 +18,7 @@ use tokio::time::{Instant, timeout_at};
 use crate::bulk::Bulk;
 use crate::spawn::End;
 
-const CHUNK: usize = 64 * 1024;
+pub(crate) const CHUNK: usize = 64 * 1024;
 /// The most that a pipe or a terminal can be holding when its command ends.
 const LARGEST_PIPE: usize = 1024 * 1024;
 /// How long the output stays open for a child that is a step behind its command, as in `exec > >(tee log)`.
@@ -36,12 +36,7 @@ pub(crate) async fn feed(mut from: Stream, to: End, piped: bool, fed: &Fed) -> i
     let mut buffer = Vec::with_capacity(INPUT_SAMPLE);
     let mut sampling = piped;
     while from.read_buf(&mut buffer).await? > 0 {
-        let mut rest = &buffer[..];
-        while !rest.is_empty() {
-            let length = to.async_io(Interest::WRITABLE, |fd| Ok(rustix::io::write(fd, rest)?)).await?;
-            fed.written.set(fed.written.get() + length as u64);
-            rest = &rest[length..];
-        }
+        write_all(&to, &buffer, &fed.written).await?;
         buffer.clear();
         if std::mem::take(&mut sampling) {
             to.async_io(Interest::WRITABLE, emptied).await?;
@@ -50,6 +45,15 @@ pub(crate) async fn feed(mut from: Stream, to: End, piped: bool, fed: &Fed) -> i
             let _ = fcntl_setpipe_size(&to, CHUNK);
             buffer.reserve(CHUNK);
         }
+    }
+    Ok(())
+}
+
+pub(crate) async fn write_all(to: &End, mut bytes: &[u8], written: &Cell<u64>) -> io::Result<()> {
+    while !bytes.is_empty() {
+        let length = to.async_io(Interest::WRITABLE, |fd| Ok(rustix::io::write(fd, bytes)?)).await?;
+        written.set(written.get() + length as u64);
+        bytes = &bytes[length..];
     }
     Ok(())
 }
@@ -86,7 +90,10 @@ pub(crate) async fn drain(
         }
     }
     drop((bulk, socket));
-    let _ = finish(&from, to, &mut buffer).await;
+    if finish(&from, &mut buffer, async |bytes| to.write_all(bytes).await).await.is_ok() {
+        let _ = to.shutdown().await;
+    }
+    drop(to);
 
     // Whatever the command left running must not die of SIGPIPE.
     if is_enlarged {
@@ -96,21 +103,26 @@ pub(crate) async fn drain(
     Ok(())
 }
 
-async fn finish(from: &End, mut to: Stream, buffer: &mut Vec<u8>) -> io::Result<()> {
+/// Passes on what a command that has ended had still written.
+pub(crate) async fn finish(
+    from: &End,
+    buffer: &mut Vec<u8>,
+    mut pass_on: impl AsyncFnMut(&[u8]) -> io::Result<()>,
+) -> io::Result<()> {
     let mut left = LARGEST_PIPE;
     while left > 0 && read(from.get_ref(), buffer).is_ok_and(|length| length > 0) {
         left = left.saturating_sub(buffer.len());
-        to.write_all(buffer).await?;
+        pass_on(buffer).await?;
     }
     let deadline = Instant::now() + LINGER;
     while Instant::now() < deadline && timeout_at(deadline, next_chunk(from, buffer)).await == Ok(true) {
-        to.write_all(buffer).await?;
+        pass_on(buffer).await?;
     }
-    to.shutdown().await
+    Ok(())
 }
 
 /// False at the end. A terminal reports its end as an error.
-async fn next_chunk(from: &End, buffer: &mut Vec<u8>) -> bool {
+pub(crate) async fn next_chunk(from: &End, buffer: &mut Vec<u8>) -> bool {
     tokio::task::consume_budget().await;
     from.async_io(Interest::READABLE, |fd| read(fd, buffer)).await.is_ok_and(|length| length > 0)
 }

@@ -20,6 +20,11 @@ pub enum Error {
     /// The message says all.
     #[error("{0}")]
     Invalid(String),
+    /// A path in a sandbox does not exist.
+    #[error("{0}")]
+    NoSuchFile(String),
+    #[error("the sandbox has no job {0}")]
+    NoSuchJob(u64),
     #[error("{native}; and {docker}")]
     NoBackend { native: String, docker: String, remedies: String },
     /// From another process.

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use soundstage_tree::{Place, pack, unpack};
 use soundstage_wire::Stream;
-use soundstage_wire::tool::{Entry, Match, Tool};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use soundstage_wire::tool::{Entry, MISSING, Match, Tool};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::runtime::Handle;
 use tokio::task::spawn_blocking;
 
@@ -32,9 +32,19 @@ impl Sandbox {
 
     /// Replaces the file whole or not at all, keeps its mode, and makes its folders.
     pub async fn write(&self, path: &Path, content: &[u8]) -> Result<(), Error> {
-        let tool = Tool::Write { path: path.into(), length: content.len() as u64 };
-        let send = async |mut stdin: Stream, _| stdin.write_all(content).await.and(stdin.shutdown().await);
-        self.with_tool(tool, &step("write", path), send).await.map(drop)
+        self.write_from(path, content.len() as u64, content).await
+    }
+
+    /// As [`Sandbox::write`]. If `content` ends before `length`, the file stays as it was.
+    pub async fn write_from(&self, path: &Path, length: u64, content: impl AsyncRead + Unpin) -> Result<(), Error> {
+        let send = async move |stdin, _| pour(content, stdin).await;
+        self.with_tool(Tool::Write { path: path.into(), length }, &step("write", path), send).await.map(drop)
+    }
+
+    /// A file of any size.
+    pub async fn read_into(&self, path: &Path, to: impl AsyncWrite + Unpin) -> Result<(), Error> {
+        let receive = async move |_, stdout| pour(stdout, to).await;
+        self.with_tool(Tool::Read { path: path.into() }, &step("read", path), receive).await.map(drop)
     }
 
     pub async fn list(&self, path: &Path) -> Result<Vec<Entry>, Error> {
@@ -82,27 +92,42 @@ impl Sandbox {
 
     /// Unpacks a tar into a folder.
     pub async fn upload_tar(&self, mut tar: impl Read + Send + 'static, to: &Path) -> Result<Vec<String>, Error> {
+        self.unpack(to, async |stdin| write_to(stdin, move |to| io::copy(&mut tar, to)).await.map(drop)).await
+    }
+
+    /// The same for a tar that arrives as a stream.
+    pub async fn unpack_from(&self, tar: impl AsyncRead + Unpin, to: &Path) -> Result<Vec<String>, Error> {
+        self.unpack(to, async move |stdin| pour(tar, stdin).await).await
+    }
+
+    async fn unpack(&self, to: &Path, send: impl AsyncFnOnce(Stream) -> io::Result<()>) -> Result<Vec<String>, Error> {
         // The guest hangs up at the tar's end mark, and padding may follow that.
-        let copy = move |to: &mut BufWriter<Blocking>| io::copy(&mut tar, to);
-        let send = async |stdin, _| write_to(stdin, copy).await.map(drop).or_else(unless_hung_up);
+        let send = async move |stdin, _| send(stdin).await.or_else(unless_hung_up);
         let tool = Tool::Unpack { path: to.into(), name: None };
         self.with_tool(tool, &step("unpack into", to), send).await.map(|((), notices)| notices)
     }
 
     pub async fn download_tar(&self, from: &Path, mut to: impl Write + Send + 'static) -> Result<Vec<String>, Error> {
-        let tool = Tool::Pack { path: from.into(), name: Place::name_of(from).into() };
         let copy = move |tar: &mut BufReader<Blocking>| io::copy(tar, &mut to).and_then(|_| to.flush());
-        let receive = async |_, stdout| read_from(stdout, copy).await;
+        self.pack(from, async |stdout| read_from(stdout, copy).await).await
+    }
+
+    /// The same for a tar that leaves as a stream.
+    pub async fn pack_into(&self, from: &Path, to: impl AsyncWrite + Unpin) -> Result<Vec<String>, Error> {
+        self.pack(from, async move |stdout| pour(stdout, to).await).await
+    }
+
+    async fn pack(&self, from: &Path, take: impl AsyncFnOnce(Stream) -> io::Result<()>) -> Result<Vec<String>, Error> {
+        let tool = Tool::Pack { path: from.into(), name: Place::name_of(from).into() };
+        let receive = async move |_, stdout| take(stdout).await;
         self.with_tool(tool, &step("pack", from), receive).await.map(|((), notices)| notices)
     }
 
     /// Copies to another sandbox.
     pub async fn transfer(&self, from: &Path, other: &Self, to: &Path) -> Result<Vec<String>, Error> {
         let unpack = Tool::Unpack { path: to.into(), name: Some(Place::name_of(from).into()) };
-        let relay = async |_, mut tar: Stream| {
-            let send = async |mut stdin: Stream, _| {
-                tokio::io::copy(&mut tar, &mut stdin).await.and(stdin.shutdown().await).or_else(unless_hung_up)
-            };
+        let relay = async |_, tar: Stream| {
+            let send = async move |stdin, _| pour(tar, stdin).await.or_else(unless_hung_up);
             other
                 .with_tool(unpack, &step("copy to", to), send)
                 .await
@@ -130,7 +155,7 @@ impl Sandbox {
     }
 
     /// Runs a tool while `talk` has its stdin and stdout. Returns that one's result, and the tool's warnings.
-    async fn with_tool<T>(
+    pub(crate) async fn with_tool<T>(
         &self,
         tool: Tool,
         step: &str,
@@ -141,17 +166,23 @@ impl Sandbox {
         let mut said = Kept::default();
         let (talked, code, ()) = tokio::join!(talk(stdin, stdout), events.exit_code(), said.keep_tail(stderr));
         let said: Vec<_> = String::from_utf8_lossy(&said.bytes).lines().map(printable).collect();
-        let failed =
-            |reason: &dyn std::fmt::Display| Err(Error::Invalid(printable(&format!("cannot {step}: {reason}"))));
+        let message = |reason: &dyn std::fmt::Display| printable(&format!("cannot {step}: {reason}"));
+        let failed = |reason: &dyn std::fmt::Display| Err(Error::Invalid(message(reason)));
         // When one side fails, the other sees only that it has gone.
         let hung_up = [io::ErrorKind::BrokenPipe, io::ErrorKind::UnexpectedEof, io::ErrorKind::ConnectionReset];
         match (talked, code?) {
             (Ok(result), 0) => Ok((result, said)),
             (Err(error), 1..) if !hung_up.contains(&error.kind()) && !is_own_failure(&said) => failed(&error),
             (Err(error), 0) => failed(&error),
+            (_, MISSING) => Err(Error::NoSuchFile(message(&said.last().map_or("it does not exist", String::as_str)))),
             (_, code) => failed(&said.last().cloned().unwrap_or_else(|| format!("it ended with code {code}"))),
         }
     }
+}
+
+async fn pour(from: impl AsyncRead + Unpin, mut to: impl AsyncWrite + Unpin) -> io::Result<()> {
+    tokio::io::copy_buf(&mut tokio::io::BufReader::with_capacity(BUFFER, from), &mut to).await?;
+    to.shutdown().await
 }
 
 /// What the tar calls the source. The receiver renames it, so this shows only in messages.
@@ -183,7 +214,7 @@ fn with_skipped((skipped, mut notices): (Vec<PathBuf>, Vec<String>)) -> Vec<Stri
 }
 
 /// A stream, for code on a thread of its own.
-struct Blocking(Stream, Handle);
+pub(crate) struct Blocking(Stream, Handle);
 
 impl Read for Blocking {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
@@ -201,7 +232,7 @@ impl Write for Blocking {
     }
 }
 
-async fn write_to<T: Send + 'static>(
+pub(crate) async fn write_to<T: Send + 'static>(
     stream: Stream,
     write: impl FnOnce(&mut BufWriter<Blocking>) -> io::Result<T> + Send + 'static,
 ) -> io::Result<T> {
@@ -214,7 +245,7 @@ async fn write_to<T: Send + 'static>(
     .await?
 }
 
-async fn read_from<T: Send + 'static>(
+pub(crate) async fn read_from<T: Send + 'static>(
     stream: Stream,
     read: impl FnOnce(&mut BufReader<Blocking>) -> io::Result<T> + Send + 'static,
 ) -> io::Result<T> {

@@ -1,7 +1,7 @@
 //! What the user has said about a sandbox's network.
 
 use serde::{Deserialize, Serialize};
-use soundstage_gateway::{Host, Policy, Route, Rule};
+use soundstage_gateway::{Policy, Route, Rule};
 
 use crate::secrets::{Declared, MODEL_KEYS};
 use crate::{Net, Options, Services, Settings};
@@ -12,19 +12,26 @@ pub(crate) struct Network {
     #[serde(skip)]
     pub(crate) net: Net,
     pub(crate) allow: Vec<Rule>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    unvouched: Vec<Rule>,
     pub(crate) deny: Vec<Rule>,
     pub(crate) routes: Vec<Route>,
     pub(crate) secrets: Vec<Declared>,
+    /// It was open, and a scenario has closed it to all but the model providers.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) spares_models: bool,
+    /// Whether the services in `off_limits` are.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) avoids_production: bool,
     #[serde(skip)]
-    spared: Vec<Host>,
-    #[serde(skip)]
-    off_limits: Services,
+    pub(crate) off_limits: Services,
 }
 
 impl Network {
     pub(crate) fn new(settings: &Settings, secrets: Vec<Declared>) -> Self {
         let (allow, deny, routes) = (settings.allow.clone(), settings.deny.clone(), settings.routes.clone());
-        Self { net: settings.net.unwrap_or_default(), allow, deny, routes, secrets, ..Self::default() }
+        let (net, unvouched) = (settings.net.unwrap_or_default(), settings.unvouched.clone());
+        Self { net, allow, unvouched, deny, routes, secrets, ..Self::default() }
     }
 
     /// With none, there is no gateway.
@@ -32,7 +39,8 @@ impl Network {
         (self.net != Net::None).then(|| Policy {
             is_closed: self.net == Net::Closed,
             allow: self.allow.clone(),
-            spared: self.spared.clone(),
+            unvouched: self.unvouched.clone(),
+            spared: model_providers().filter(|_| self.spares_models).filter_map(|host| host.parse().ok()).collect(),
             deny: self.deny.clone(),
             off_limits: self.off_limits,
         })
@@ -84,12 +92,12 @@ impl Options {
     pub fn close_network(&mut self) {
         if self.network.net == Net::Open {
             self.network.net = Net::Closed;
-            self.network.spared = model_providers().filter_map(|host| host.parse().ok()).collect();
+            self.network.spares_models = true;
         }
     }
 
     /// Those of these services that have no clone here are refused, unless `--allow` names their hosts.
     pub fn keep_from_production(&mut self, services: Services) {
-        self.network.off_limits = services;
+        (self.network.avoids_production, self.network.off_limits) = (true, services);
     }
 }

@@ -1,6 +1,7 @@
 //! A command that is running in a sandbox.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use soundstage_wire::message::{self, Channel, Control, Event, Size, receive, send};
@@ -16,6 +17,8 @@ pub struct Command {
     pub argv: Vec<OsString>,
     /// Added to the sandbox's variables.
     pub env: Vec<(OsString, OsString)>,
+    /// Where it runs, from the sandbox's working directory.
+    pub directory: Option<PathBuf>,
     /// Stdin and stdout are a terminal of this size instead of pipes.
     pub terminal: Option<Size>,
     /// Stderr goes to stdout, in the order written.

@@ -1,12 +1,13 @@
 //! The handle on a sandbox: started or joined, given commands, and stopped or left.
 
 use std::ffi::{OsStr, OsString};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use soundstage_backend::Scratch;
 use soundstage_gateway::trace::Trace;
 use soundstage_kit::Instance;
-use soundstage_wire::{Link, message};
+use soundstage_wire::{Link, Open, Stream, message};
 use soundstage_workspace::{Changes, Layer};
 use tokio::time::timeout;
 
@@ -84,12 +85,26 @@ impl Sandbox {
     }
 
     pub async fn spawn(&self, command: Command) -> Result<Process, Error> {
-        let Command { argv, env, terminal, merge_output } = command;
+        let started = timeout(GUEST_DEADLINE, Process::start(&self.link, &self.complete(command))).await;
+        started.map_err(|_| Error::Setup("the guest did not start the command".into()))?
+    }
+
+    pub(crate) fn complete(&self, command: Command) -> message::Command {
+        let Command { argv, env, directory, terminal, merge_output } = command;
         let term = terminal.map(|_| (OsString::from("TERM"), "xterm-256color".into()));
         let env = term.into_iter().chain(self.context.env.iter().cloned()).chain(env).collect();
-        let command = message::Command { argv, env, directory: self.context.directory.clone(), terminal, merge_output };
-        let started = timeout(GUEST_DEADLINE, Process::start(&self.link, &command)).await;
-        started.map_err(|_| Error::Setup("the guest did not start the command".into()))?
+        let directory = directory.map_or_else(|| self.directory().into(), |below| self.directory().join(below));
+        message::Command { argv, env, directory: directory.into(), terminal, merge_output }
+    }
+
+    /// Where commands run, as the sandbox sees it.
+    pub fn directory(&self) -> &Path {
+        Path::new(&self.context.directory)
+    }
+
+    /// A connection to a port on the sandbox's loopback. If nothing listens there, its first read fails.
+    pub fn connect(&self, port: u16) -> Stream {
+        self.link.open(&Open::Port(port))
     }
 
     /// Ends every process inside, and waits for that. A named sandbox is only left, and goes on.

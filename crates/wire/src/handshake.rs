@@ -7,7 +7,8 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use crate::Error;
 
 const MAGIC: &[u8; 8] = b"SNDSTAGE";
-pub(crate) const VERSIONS: (u16, u16) = (1, 1);
+/// Version 2 adds jobs.
+pub(crate) const VERSIONS: (u16, u16) = (1, 2);
 
 pub(crate) fn hello((oldest, newest): (u16, u16)) -> Vec<u8> {
     [&MAGIC[..], &oldest.to_be_bytes(), &newest.to_be_bytes()].concat()

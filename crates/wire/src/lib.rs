@@ -6,6 +6,7 @@
 
 mod frame;
 mod handshake;
+pub mod job;
 mod link;
 pub mod message;
 mod relay;

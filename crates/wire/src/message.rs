@@ -28,6 +28,8 @@ pub enum Open {
     Command,
     /// The raw bytes of a started command's standard stream. `command` is the id of its [`Open::Command`] stream.
     Stdio { command: u64, channel: Channel },
+    /// The host sends one [`crate::job::Request`].
+    Job,
     /// From the guest: the raw bytes of a TCP connection that the workload made to a name or an address.
     Connection { host: String, port: u16 },
 }

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 /// In a command, this is the guest's own program.
 pub const GUEST: &str = "/proc/self/exe";
 pub const FLAG: &str = "--tool";
+/// What a tool exits with when its path does not exist.
+pub const MISSING: u8 = 2;
 
 /// A tool that fails says why on stderr.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -32,6 +32,8 @@ pub struct Policy {
     /// Only what is allowed passes. An empty list allows nothing.
     pub is_closed: bool,
     pub allow: Vec<Rule>,
+    /// Those among them that are a stranger's, and so open nothing that is private.
+    pub unvouched: Vec<Rule>,
     /// For these hosts, a closed network is as an open one.
     pub spared: Vec<Host>,
     /// These win.
@@ -49,7 +51,8 @@ pub(crate) enum Access {
 impl Policy {
     /// The ports that rules name, each with whether it is on the host's loopback.
     pub fn ports(&self) -> impl Iterator<Item = (u16, bool)> {
-        self.allow.iter().filter_map(|rule| Some((rule.scope.port?, rule.scope.hosts == Hosts::Localhost)))
+        let port = |rule: &Rule| Some((rule.scope.port?, rule.scope.hosts == Hosts::Localhost && self.trusts(rule)));
+        self.allow.iter().filter_map(port)
     }
 
     /// Decided before any lookup, so that a refused name cannot carry data out through DNS.
@@ -84,7 +87,7 @@ impl Policy {
             is_exact && rule.scope.holds(&found, port) && (!rule.is_partial() || rule.scope.holds(host, port))
         };
         match () {
-            () if self.allow.iter().any(names_the_address) => Ok(()),
+            () if self.allow.iter().any(|rule| names_the_address(rule) && self.trusts(rule)) => Ok(()),
             // Whoever owns an allowed name chooses its address, so a name never leads to these.
             () if !is_ordinary => Err(Refusal::Guarded(address)),
             () if is_own => Err(Refusal::OwnNetwork(address)),
@@ -124,7 +127,11 @@ impl Policy {
 
     /// Whether a rule allows this very host, and not by a wildcard.
     pub(crate) fn names(&self, host: &Host, port: u16) -> bool {
-        self.allowances(host, port).any(|rule| matches!(rule.scope.hosts, Hosts::One(_)))
+        self.allowances(host, port).any(|rule| matches!(rule.scope.hosts, Hosts::One(_)) && self.trusts(rule))
+    }
+
+    fn trusts(&self, rule: &Rule) -> bool {
+        !self.unvouched.contains(rule)
     }
 
     /// Why a connection that is not HTTP is refused, where access is by request.

@@ -72,12 +72,33 @@ impl Rule {
         }
     }
 
+    /// Whether it is plain that this allows all that `other` does.
+    pub fn covers(&self, other: &Self) -> bool {
+        let has_port = self.scope.port.is_none_or(|port| other.scope.port == Some(port));
+        self == other || !self.is_partial() && has_port && self.scope.hosts.covers(&other.scope.hosts)
+    }
+
+    /// Whether allowing this could undo what `other` does by allowing only some requests to a host.
+    pub fn may_widen(&self, other: &Self) -> bool {
+        let (own, others) = (&self.scope.hosts, &other.scope.hosts);
+        other.is_partial() && (own.covers(others) || others.covers(own))
+    }
+
+    /// Whether it names an address that is not public, or a whole network.
+    pub fn is_private(&self) -> bool {
+        match &self.scope.hosts {
+            Hosts::Localhost | Hosts::Network(..) => true,
+            Hosts::One(host) => host.address().is_some_and(|address| !crate::address::is_public(address)),
+            Hosts::Any | Hosts::Below(_) => false,
+        }
+    }
+
     /// Whether only a look at each request can tell if it applies.
     pub(crate) fn is_partial(&self) -> bool {
         !self.methods.is_empty() || self.path.is_some()
     }
 
-    pub(crate) fn is_wildcard(&self) -> bool {
+    pub fn is_wildcard(&self) -> bool {
         matches!(self.scope.hosts, Hosts::Any | Hosts::Below(_))
     }
 

@@ -55,6 +55,16 @@ impl Hosts {
         }
     }
 
+    pub(crate) fn covers(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Any, _) | (Self::Localhost, Self::Localhost) => true,
+            (_, Self::One(host)) => self.holds(host),
+            (Self::Below(own), Self::Below(other)) => own == other || other.ends_with(&format!(".{own}")),
+            (Self::Network(_, own), Self::Network(network, length)) => own <= length && self.holds(&(*network).into()),
+            _ => false,
+        }
+    }
+
     fn parse(text: &str) -> Result<Self, &'static str> {
         let host = |text: &str| match text.parse::<Host>() {
             Err(_) if !text.is_ascii() => Err("write an international name in its xn-- form"),

@@ -108,6 +108,8 @@ pub struct Settings {
     pub clock: Option<Turn>,
     pub net: Option<Net>,
     pub allow: Vec<Rule>,
+    /// Those among them that open nothing private, since a daemon's caller chose them.
+    pub unvouched: Vec<Rule>,
     pub deny: Vec<Rule>,
     pub routes: Vec<Route>,
     pub secrets: Vec<Grant>,
@@ -298,6 +300,7 @@ impl Settings {
             env_wanted: [below.env_wanted, self.env_wanted].concat(),
             hide: [below.hide, self.hide].concat(),
             allow: [below.allow, self.allow].concat(),
+            unvouched: [below.unvouched, self.unvouched].concat(),
             deny: [below.deny, self.deny].concat(),
             routes: [below.routes, self.routes].concat(),
             secrets: [below.secrets, self.secrets].concat(),

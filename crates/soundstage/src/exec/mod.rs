@@ -70,7 +70,7 @@ pub(crate) async fn exec(args: CommandArgs, argv: Vec<OsString>) -> Result<u8, F
     let job_control = if terminal.is_some() { libc::SIGWINCH } else { libc::SIGTSTP };
     let mut signals = Signals::catch(PASSED_ON.iter().map(|(number, _)| *number).chain([job_control])).map_err(ours)?;
 
-    let command = Command { argv, terminal, merge_output: output::is_one_file(), env: Vec::new() };
+    let command = Command { argv, terminal, merge_output: output::is_one_file(), ..Command::default() };
     let mut seen = Seen::default();
     let result = attend(&sandbox, command, given.timeout, &mut signals, &mut seen).await;
     let memory = sandbox.memory_limit();
