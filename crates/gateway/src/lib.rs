@@ -56,6 +56,7 @@ pub use crate::route::Route;
 use crate::secret::Keyring;
 pub use crate::secret::{Grant, Key, Secret};
 use crate::trace::{Draft, Outcome, Recorder, Sink, Trace};
+pub use crate::upstream::tls::verifier;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

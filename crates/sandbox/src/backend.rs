@@ -38,7 +38,7 @@ impl Options {
     /// Does what may be slow and is needed only once: it settles `auto`, and pulls or builds the image.
     pub fn prepare(&mut self, progress: Watcher<'_>) -> Result<(), Error> {
         let backend = match self.choice {
-            _ if self.backend.is_some() => return Ok(()),
+            _ if self.backend.is_some() || self.order.is_some() => return Ok(()),
             Choice::Local => Backend::Local,
             Choice::Auto if self.dockerfile.is_none() => match self.try_native() {
                 Err(error) if error.is_forbidden() => return self.fall_back(error, progress),
@@ -65,6 +65,15 @@ impl Options {
             .push(format!("{refusal}. So the backend is `docker`; `soundstage doctor` says how to get `native`"));
         self.backend = Some(self.on_docker(docker, progress)?);
         Ok(())
+    }
+
+    /// What `auto` has come to, once it is prepared.
+    pub fn chosen(&self) -> Choice {
+        match self.backend {
+            Some(Backend::Native(_)) => Choice::Native,
+            Some(Backend::Docker(_)) => Choice::Docker,
+            Some(Backend::Local) | None => self.choice,
+        }
     }
 
     pub(crate) fn docker(&self) -> Option<&Docker> {

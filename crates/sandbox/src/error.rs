@@ -30,6 +30,10 @@ pub enum Error {
     /// From another process.
     #[error("{message}")]
     Relayed { message: String, hint: Option<String> },
+    #[error("{}", .0.message)]
+    Refused(Box<crate::remote::api::Refusal>),
+    #[error("lost the connection to the daemon")]
+    Disconnected,
     #[error("cannot use {} as the workspace: {source}", path.display())]
     Workspace { path: PathBuf, source: io::Error },
     #[error("cannot use {} as the workspace: it holds the home folder, its settings, or part of the system", .0.display())]
@@ -76,6 +80,7 @@ impl Error {
             Self::Image(error) => return error.hint(),
             Self::Layer(error) => return error.hint(),
             Self::NoBackend { remedies, .. } => remedies,
+            Self::Refused(refusal) => return refusal.hint.as_deref(),
             Self::Relayed { hint, .. } => return hint.as_deref(),
             Self::State { source, .. } if source.kind() == io::ErrorKind::StorageFull => {
                 "free some space, and try again"

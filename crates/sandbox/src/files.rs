@@ -207,7 +207,7 @@ fn on_the_host(error: io::Error) -> Error {
     Error::Invalid(printable(&format!("cannot copy {error}")))
 }
 
-fn with_skipped((skipped, mut notices): (Vec<PathBuf>, Vec<String>)) -> Vec<String> {
+pub(crate) fn with_skipped((skipped, mut notices): (Vec<PathBuf>, Vec<String>)) -> Vec<String> {
     let notice = |path: &PathBuf| format!("{} was left out: it is a socket, a pipe or a device", path.display());
     notices.extend(skipped.iter().map(|path| printable(&notice(path))));
     notices

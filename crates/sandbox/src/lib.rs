@@ -1,7 +1,7 @@
 //! The sandbox handle that every front end uses. It joins a backend's guest to a gateway.
 //!
 //! [`Settings`] are what the user says, and [`Options`] what that comes to. [`Sandbox::start`] makes a sandbox that ends
-//! with its handle, and [`Named`] one that lasts.
+//! with its handle, and [`Named`] one that lasts. [`remote`] has the same on a daemon.
 
 mod backend;
 mod capture;
@@ -18,6 +18,7 @@ mod passing;
 mod ports;
 mod process;
 mod proxy;
+pub mod remote;
 mod running;
 mod sandbox;
 mod secrets;
@@ -34,7 +35,7 @@ pub use soundstage_wire::Stream;
 pub use soundstage_wire::job::{Ending, Job, Terms};
 pub use soundstage_wire::message::{Channel, Control, Event, INPUT_SAMPLE, Signal, Size};
 pub use soundstage_wire::tool::{Entry, Kind, Match};
-pub use soundstage_workspace::{Change, Changes, Content, Diff, Status};
+pub use soundstage_workspace::{Applied, Change, Changes, Content, Diff, Status};
 
 pub use self::capture::{Captured, Kept};
 pub use self::dotenv::is_secret;
@@ -46,8 +47,9 @@ pub use self::network::model_providers;
 pub use self::options::Options;
 pub use self::process::{Command, Controls, Events, Process};
 pub use self::sandbox::{Review, Sandbox, Stopped};
-pub use self::settings::values::{Name, Port, duration, show_size};
-pub use self::settings::{Choice, Net, Origin, Services, Settings, decode, is_inside, usual_name};
+pub use self::secrets::Lent;
+pub use self::settings::values::{Name, Port, duration, show_size, size};
+pub use self::settings::{Choice, Net, Origin, Services, Settings, decode, is_inside, text_of, usual_name};
 pub use self::state::State;
 
 /// The most runs of one scenario.
@@ -56,6 +58,6 @@ pub const MAX_RUNS: u32 = 10_000;
 const GUEST_DEADLINE: Duration = Duration::from_secs(30);
 
 /// Text from outside, made safe to print.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.chars().map(|char| if char.is_control() { char::REPLACEMENT_CHARACTER } else { char }).collect()
 }

@@ -13,6 +13,7 @@ use soundstage_kit::{Blueprint, Fault, Turn};
 
 use crate::backend::Backend;
 use crate::network::Network;
+use crate::remote::Order;
 use crate::secrets::Declared;
 use crate::settings::{CPUS, MEMORY, PIDS};
 use crate::{Choice, Error, Net, Port, Settings, State};
@@ -60,6 +61,12 @@ pub struct Options {
     /// The trace also has headers, responses, and the requests that the gateway read on their way to real hosts.
     #[serde(skip)]
     pub has_detailed_trace: bool,
+    /// Its clones and its workspace's changes will be read when it has stopped.
+    #[serde(skip)]
+    pub is_scored: bool,
+    /// A daemon is to make it.
+    #[serde(skip)]
+    pub(crate) order: Option<Order>,
     /// It is `local`, and has a gateway for the clients that will use a proxy.
     #[serde(skip)]
     pub(crate) is_proxied: bool,
@@ -81,7 +88,15 @@ impl Options {
         let (workspace, volumes) = mounts(settings, &host, &mut notices)?;
         let top = workspace.as_ref().map(|workspace| workspace.host.as_path());
         let mut env = settings.variables(top)?;
-        let network = Network::new(settings, Declared::all(&settings.secrets, &mut env, top)?);
+        let mut secrets = Declared::all(&settings.secrets, &mut env, top)?;
+        secrets.extend(settings.lent.iter().map(Declared::lent));
+        let network = Network::new(settings, secrets);
+        let order = settings.remote.as_ref().map(|remote| Order::new(remote, settings, &volumes)).transpose()?;
+        if settings.preset.is_some() && order.is_none() {
+            return Err(Error::Invalid("--preset names a daemon's set of options, so it needs --remote".into()));
+        }
+        // A daemon's volumes are on its own machine.
+        let volumes = if order.is_some() { Vec::new() } else { volumes };
         let options = Self {
             host,
             choice: match settings.backend.unwrap_or_default() {
@@ -105,6 +120,8 @@ impl Options {
             clock: settings.clock,
             network,
             has_detailed_trace: false,
+            is_scored: false,
+            order,
             is_proxied: settings.low_fidelity && settings.backend == Some(Choice::Local),
             ports: ports(settings),
             limits: Limits {
@@ -165,12 +182,12 @@ impl Options {
         paths.into_iter().collect()
     }
 
-    /// Whether the workspace is a layer. A remote engine can have it no other way.
+    /// Whether the workspace is a layer. A remote engine or a daemon can have it no other way.
     pub(crate) fn is_layered(&self) -> bool {
-        self.copy_on_write || self.docker().is_some_and(|docker| !docker.is_local)
+        self.copy_on_write || self.order.is_some() || self.docker().is_some_and(|docker| !docker.is_local)
     }
 
-    /// Whether the user expects writes to reach the workspace, but a remote engine has only a copy of it.
+    /// Whether the user expects writes to reach the workspace, but a remote engine or a daemon has only a copy of it.
     pub(crate) fn is_copied_unasked(&self) -> bool {
         self.is_layered() && !self.copy_on_write && self.workspace.is_some()
     }
@@ -252,6 +269,9 @@ pub(crate) fn mounts(
     host: &Host,
     notices: &mut Vec<String>,
 ) -> Result<(Option<Mount>, Vec<Mount>), Error> {
+    if let Some(problem) = settings.unfound.as_ref().filter(|_| settings.remote.is_none()) {
+        return Err(Error::Invalid(problem.clone()));
+    }
     let current = || Path::new(".").canonicalize().map_err(|source| Error::Workspace { path: ".".into(), source });
     let checked = |folder: PathBuf| match () {
         () if !folder.is_dir() => {
@@ -276,6 +296,7 @@ pub(crate) fn mounts(
             Some(volumes.remove(index))
         }
         (None, Some(_)) => None,
+        (None, None) if settings.empty_workspace => None,
         (None, None) => match checked(current()?) {
             Err(Error::WorkspaceTooWide(folder)) => {
                 notices.push(format!(

@@ -90,7 +90,7 @@ impl Passing {
             Err(error) => review.failure = Some(error.to_string()),
         }
         let trace = self.running.gateway.as_ref().map(|gateway| gateway.trace()).unwrap_or_default();
-        Stopped { clones: self.clones, trace, review, layer, _scratch: self.scratch }
+        Stopped { clones: self.clones, trace, review, layer, _scratch: self.scratch, ..Stopped::default() }
     }
 
     /// A remote container takes its workspace with it.
@@ -117,7 +117,7 @@ impl Passing {
     }
 }
 
-fn write_back(layer: &mut Layer, options: &Options) -> Result<Vec<String>, Error> {
+pub(crate) fn write_back(layer: &mut Layer, options: &Options) -> Result<Vec<String>, Error> {
     let aside = &options.state.aside();
     layer.spare(&Cover::withheld(options, None).unwrap_or_default());
     let error = match layer.apply(&[], aside) {

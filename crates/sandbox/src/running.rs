@@ -31,7 +31,7 @@ const LAST_FRAMES: Duration = Duration::from_secs(1);
 
 /// What it takes to run commands in a sandbox, beside a link.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Context {
+pub struct Context {
     pub(crate) directory: OsString,
     pub(crate) env: Vec<(OsString, OsString)>,
     pub(crate) has_its_limits: bool,

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use soundstage_backend::Scratch;
 use soundstage_gateway::trace::Trace;
-use soundstage_kit::Instance;
+use soundstage_kit::{History, Instance, Service};
 use soundstage_wire::{Link, Open, Stream, message};
 use soundstage_workspace::{Changes, Layer};
 use tokio::time::timeout;
@@ -14,8 +14,9 @@ use tokio::time::timeout;
 use crate::backend::Watcher;
 use crate::named::Visit;
 use crate::passing::Passing;
+use crate::remote::Stay;
 use crate::running::Context;
-use crate::{Command, Error, GUEST_DEADLINE, Options, Process};
+use crate::{Command, Error, GUEST_DEADLINE, Options, Process, Settings};
 
 /// Dropping it ends its commands, and the sandbox too unless that is named.
 pub struct Sandbox {
@@ -28,6 +29,7 @@ pub struct Sandbox {
 pub(crate) enum Holder {
     Here(Box<Passing>),
     Keeper(Box<Visit>),
+    Daemon(Box<Stay>),
 }
 
 /// What the host found once the commands had ended.
@@ -46,7 +48,9 @@ pub struct Review {
 /// What remains of a sandbox. Of a named one, that is only the review and the trace.
 #[derive(Default)]
 pub struct Stopped {
-    pub clones: Vec<Instance>,
+    pub(crate) clones: Vec<Instance>,
+    /// Of the clones that a daemon had.
+    pub(crate) reported: Vec<(&'static dyn Service, History)>,
     pub trace: Trace,
     pub review: Review,
     pub(crate) layer: Option<Layer>,
@@ -56,6 +60,9 @@ pub struct Stopped {
 impl Sandbox {
     /// A sandbox with no name. It ends with the thread that calls this, at the latest.
     pub async fn start(options: Options, progress: Watcher<'_>) -> Result<Self, Error> {
+        if let Some(order) = options.order.clone() {
+            return Box::pin(Stay::create(&order, options, None)).await;
+        }
         let mut passing = Box::new(Passing::start(options, progress).await?);
         let running = &mut passing.running;
         let (link, context, notices) =
@@ -81,6 +88,7 @@ impl Sandbox {
         match &self.holder {
             Holder::Here(passing) => &passing.options,
             Holder::Keeper(visit) => &visit.options,
+            Holder::Daemon(stay) => &stay.options,
         }
     }
 
@@ -107,19 +115,43 @@ impl Sandbox {
         self.link.open(&Open::Port(port))
     }
 
+    /// For a process elsewhere: what it takes to run commands, and the bytes of a link of its own.
+    pub fn share(&self) -> (Context, Stream) {
+        (self.context.clone(), self.link.open(&Open::Link))
+    }
+
+    /// As with any shell, a command runs where its caller stands.
+    pub(crate) fn stand_with_the_caller(&mut self, given: &Settings) {
+        let here = std::env::current_dir().ok().filter(|_| given.workspace.is_none());
+        let below = here.as_deref().zip(self.options().workspace()).and_then(|(here, top)| here.strip_prefix(top).ok());
+        if let Some(below) = below.filter(|below| below.file_name().is_some()) {
+            self.context.directory = self.directory().join(below).into();
+        }
+    }
+
     /// Ends every process inside, and waits for that. A named sandbox is only left, and goes on.
     pub async fn stop(self) -> Stopped {
+        let fetched = if let Holder::Daemon(stay) = &self.holder { stay.fetch(&self).await } else { Ok(Vec::new()) };
         match self.holder {
             Holder::Here(passing) => passing.stop().await,
             Holder::Keeper(visit) => {
                 self.link.close();
                 visit.leave().await
             }
+            Holder::Daemon(stay) => {
+                self.link.close();
+                stay.leave(fetched).await
+            }
         }
     }
 }
 
 impl Stopped {
+    /// What happened in each clone.
+    pub fn histories(&mut self) -> Vec<(&'static dyn Service, History)> {
+        self.clones.iter().map(|clone| (clone.service(), clone.history())).chain(self.reported.drain(..)).collect()
+    }
+
     /// What changed in a copy-on-write workspace.
     pub fn changes(&self) -> Changes {
         self.layer.as_ref().map(Layer::changes).unwrap_or_default()

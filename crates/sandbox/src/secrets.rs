@@ -27,23 +27,50 @@ pub(crate) struct Declared {
     pub(crate) grant: Grant,
     placeholder: String,
     #[serde(skip)]
-    value: Option<Secret>,
+    pub(crate) value: Option<Secret>,
     #[serde(skip)]
     pub(crate) is_asked_for: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_lent: bool,
+}
+
+/// A secret that comes with its value. A daemon's caller chooses its name and its hosts, so its value is never looked
+/// for in an environment or a file, nor put in a keeper's environment.
+#[derive(Clone, Debug)]
+pub struct Lent {
+    pub grant: Grant,
+    pub value: Secret,
+    /// Or else it only fills a gap.
+    pub replaces: bool,
+}
+
+impl Settings {
+    /// Looks up the values of its secrets and variables now, for sandboxes that are made later.
+    pub fn settled(mut self) -> Result<Self, Error> {
+        let mut env = self.variables(self.workspace.as_deref())?;
+        let declared = Declared::all(&std::mem::take(&mut self.secrets), &mut env, self.workspace.as_deref())?;
+        let lend = |Declared { grant, value, .. }| Some(Lent { grant, value: value?, replaces: true });
+        self.lent.extend(declared.into_iter().filter_map(lend));
+        Ok(Self { env, env_wanted: Vec::new(), from_env_files: 0, ..self })
+    }
 }
 
 /// A value that a caller hands to a keeper.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Offer {
-    name: String,
-    value: Secret,
+    pub(crate) name: String,
+    pub(crate) value: Secret,
     /// Or else it only fills a gap: a key that happens to be exported must not oust the one that was chosen.
-    replaces: bool,
+    pub(crate) replaces: bool,
 }
 
 impl Declared {
     fn new(grant: Grant, value: Secret, is_asked_for: bool) -> Self {
-        Self { placeholder: value.placeholder(grant.name()), grant, value: Some(value), is_asked_for }
+        Self { placeholder: value.placeholder(grant.name()), grant, value: Some(value), is_asked_for, is_lent: false }
+    }
+
+    pub(crate) fn lent(Lent { grant, value, .. }: &Lent) -> Self {
+        Self { is_lent: true, ..Self::new(grant.clone(), value.clone(), true) }
     }
 
     /// The values come from `given`, which loses them, or from our environment, or from the workspace's files.
@@ -66,7 +93,11 @@ impl Declared {
     pub(crate) fn offers(options: &Options, settings: &Settings, given: &mut Variables) -> Result<Vec<Offer>, Error> {
         let (all, mut offers) = (&options.network.secrets, Vec::new());
         let dotenvs = Dotenvs::of(options.workspace().filter(|_| !all.is_empty() && !given.is_empty()));
-        for declared in all {
+        for Lent { grant, value, replaces } in &settings.lent {
+            let offer = || Offer { name: grant.name().into(), value: value.clone(), replaces: *replaces };
+            offers.extend(all.iter().any(|declared| declared.grant == *grant).then(offer));
+        }
+        for declared in all.iter().filter(|declared| !declared.is_lent) {
             let (name, taken) = (declared.grant.name(), take(given, declared.grant.name()));
             let replaces = taken.is_some() || settings.secrets.iter().any(|named| named.name() == name);
             let value = match taken.or_else(|| exported(name)).map(|value| Secret::new(value.as_bytes())) {
@@ -93,7 +124,7 @@ impl Declared {
 
     /// For the environment of the keeper that makes the sandbox.
     pub(crate) fn variable(&self) -> Option<(&str, &str)> {
-        Some((self.grant.name(), self.value.as_ref()?.expose()))
+        Some((self.grant.name(), self.value.as_ref().filter(|_| !self.is_lent)?.expose()))
     }
 }
 
@@ -150,13 +181,14 @@ impl Keys {
                 |clone: &&Instance| clone.service().credentials().iter().any(|(name, _)| *name == grant.name());
             clones.iter().find(has_dummy).is_some_and(|clone| grant.is_only_for(|host| clone.answers(host)))
         };
-        let key = |Declared { grant, placeholder, value, .. }: &Declared| {
+        let key = |Declared { grant, placeholder, value, is_lent, .. }: &Declared| {
             let found = || exported(grant.name()).or_else(|| dotenvs.get(grant.name()).map(OsString::from));
-            let value = value.clone().or_else(|| Secret::new(found()?.as_bytes()).ok());
+            let value = value.clone().or_else(|| Secret::new(found().filter(|_| !is_lent)?.as_bytes()).ok());
             Key { grant: grant.clone(), placeholder: placeholder.clone(), value }
         };
         let mut all = Vec::from_iter(options.network.secrets.iter().filter(|own| !is_cloned(&own.grant)).map(key));
         let (declared, mut grants) = (all.len(), Vec::from_iter(all.iter().map(|key| key.grant.clone())));
+        grants.retain(|grant| !options.network.secrets.iter().any(|own| own.is_lent && own.grant == *grant));
         grants.extend(
             dotenvs
                 .variables()

@@ -16,6 +16,9 @@ const LAYERS: &str = "layers";
 const IMAGES: &str = "images";
 const RUNS: &str = "runs";
 const AGENTS: &str = "agents";
+/// The mirrors of sandboxes on daemons.
+pub(crate) const REMOTE: &str = "remote";
+const DAEMON: &str = "daemon";
 const SET_ASIDE: &str = "set-aside";
 const CONFIG: &str = "config.toml";
 
@@ -64,6 +67,11 @@ impl State {
         self.make(&format!("{AGENTS}/{name}"))
     }
 
+    /// Where the daemon has its tokens, made if it is missing.
+    pub fn daemon(&self) -> Result<PathBuf, Error> {
+        self.make(DAEMON)
+    }
+
     /// A new place for what is kept from the workspace. It is not made here.
     pub(crate) fn aside(&self) -> PathBuf {
         self.folder.join(SET_ASIDE).join(&random_name()[..8])
@@ -82,7 +90,7 @@ impl State {
     pub(crate) fn holds(&self, path: &Path) -> bool {
         let is_ours = |below: &Path| {
             below.iter().next().is_none_or(|first| {
-                [SANDBOXES, LAYERS, IMAGES, RUNS, SET_ASIDE, CONFIG].iter().any(|name| first == *name)
+                [SANDBOXES, LAYERS, IMAGES, RUNS, REMOTE, DAEMON, SET_ASIDE, CONFIG].iter().any(|name| first == *name)
             })
         };
         self.own_paths().iter().any(|own| path.strip_prefix(own).is_ok_and(is_ours))

@@ -36,7 +36,7 @@ impl Scenario {
             Err(Mishap::Harness { reason, log }) => (End::Broken(reason), Text::default(), log.into()),
         };
         let end = exceeded.map(End::OverLimit).or(failure.as_ref().map(broken)).unwrap_or(end);
-        let clones = stopped.clones.iter().map(|clone| (clone.service(), clone.history())).collect();
+        let clones = stopped.histories();
         let files = stopped.changes().into();
         let trace = std::mem::take(&mut stopped.trace);
         // A judge may take minutes, and the layer is of no more use.
@@ -57,7 +57,7 @@ impl Scenario {
         }
         // Python's caches would show up in `files`, as if the agent had made them.
         options.env.insert(0, ("PYTHONDONTWRITEBYTECODE".into(), "1".into()));
-        (options.copy_on_write, options.clones) = (true, self.clones.clone());
+        (options.copy_on_write, options.is_scored, options.clones) = (true, true, self.clones.clone());
         options.faults.extend(self.faults.iter().cloned());
         options.clock = options.clock.or(self.clock);
         options

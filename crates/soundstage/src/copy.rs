@@ -7,7 +7,7 @@ use std::path::Path;
 
 use soundstage_sandbox::{Name, Sandbox, Settings};
 
-use crate::named::named;
+use crate::place::{Place, either};
 use crate::say::{self, FAILED, Failure, INVALID_INPUT};
 
 enum Side<'a> {
@@ -31,18 +31,18 @@ impl<'a> Side<'a> {
     }
 }
 
-pub(crate) async fn copy(source: &OsStr, target: &OsStr) -> Result<u8, Failure> {
+pub(crate) async fn copy(source: &OsStr, target: &OsStr, place: &Place) -> Result<u8, Failure> {
     let (sandbox, copied) = match (Side::of(source), Side::of(target)) {
         (Side::Inside(..), Side::Tar) if io::stdout().is_terminal() => {
             return Err(Failure::new(INVALID_INPUT, "a tar is not for a terminal; send it to a file or a pipe"));
         }
         (Side::Inside(name, from), target) => {
-            let sandbox = join(name).await?;
+            let sandbox = join(name, place).await?;
             let copied = match target {
                 Side::Host(to) => sandbox.download(from, to).await,
                 Side::Tar => sandbox.download_tar(from, io::stdout()).await,
                 Side::Inside(other, to) => {
-                    let other = join(other).await?;
+                    let other = join(other, place).await?;
                     let copied = sandbox.transfer(from, &other, to).await;
                     leave(other).await?;
                     copied
@@ -51,7 +51,7 @@ pub(crate) async fn copy(source: &OsStr, target: &OsStr) -> Result<u8, Failure> 
             (sandbox, copied)
         }
         (source, Side::Inside(name, to)) => {
-            let sandbox = join(name).await?;
+            let sandbox = join(name, place).await?;
             let copied = match source {
                 Side::Host(from) => sandbox.upload(from, to).await,
                 _ => sandbox.upload_tar(io::stdin(), to).await,
@@ -71,8 +71,8 @@ pub(crate) async fn copy(source: &OsStr, target: &OsStr) -> Result<u8, Failure> 
     Ok(0)
 }
 
-async fn join(name: Name) -> Result<Sandbox, Failure> {
-    let sandbox = named(name).join(&Settings::default(), false).await?;
+async fn join(name: Name, place: &Place) -> Result<Sandbox, Failure> {
+    let sandbox = either!(place.named(name), join(&Settings::default(), false))?;
     sandbox.notices().iter().for_each(say::notice);
     Ok(sandbox)
 }

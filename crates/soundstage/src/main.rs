@@ -3,11 +3,13 @@
 mod args;
 mod clones;
 mod copy;
+mod daemon;
 mod doctor;
 mod exec;
 mod images;
 mod job;
 mod named;
+mod place;
 mod progress;
 mod say;
 mod scenarios;
@@ -17,9 +19,11 @@ mod trace;
 use std::process::exit;
 
 use clap::CommandFactory;
+use soundstage_sandbox::remote::Access;
 
-use crate::args::{Action, Args};
-use crate::say::Failure;
+use crate::args::{Action, Args, CloneAction};
+use crate::place::Place;
+use crate::say::{Failure, INVALID_INPUT};
 
 fn main() {
     let args = Args::read().unwrap_or_else(|error| {
@@ -31,19 +35,22 @@ fn main() {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap_or_else(|error| {
         exit(Failure::new(exec::OUR_FAILURE, format!("cannot start: {error}")).report().into())
     });
+    let place = &place(&args.action, &args.remote.into()).unwrap_or_else(|failure| exit(failure.report().into()));
     let result = match args.action {
-        Action::Exec(args) => runtime.block_on(exec::exec(args.common, args.command)),
-        Action::Shell(args) => runtime.block_on(exec::shell(args)),
-        Action::Run(args) => scenarios::run(&args, &runtime),
-        Action::Check(args) => scenarios::check(&args),
+        Action::Exec(args) => runtime.block_on(exec::exec(args.common, args.command, place)),
+        Action::Shell(args) => runtime.block_on(exec::shell(args, place)),
+        Action::Run(args) => scenarios::run(&args, place, &runtime),
+        Action::Check(args) => scenarios::check(&args, place),
         Action::Compile(args) => scenarios::compile(&args),
         Action::Report(args) => scenarios::report(&args),
         Action::Init { place } => scenarios::init(&place),
-        Action::Named(action) => runtime.block_on(named::act(action)),
-        Action::Cp { source, target } => runtime.block_on(copy::copy(&source, &target)),
-        Action::Trace { name, follow, output } => trace::trace(name, follow, output),
+        Action::Named(action) => runtime.block_on(named::act(action, place)),
+        Action::Cp { source, target } => runtime.block_on(copy::copy(&source, &target, place)),
+        Action::Trace { name, follow, output } => runtime.block_on(trace::trace(place.named(name), follow, output)),
+        Action::Url { name, port } => runtime.block_on(named::url(place.named(name), port.get())),
+        Action::Serve(args) => daemon::serve(*args),
         Action::Image(action) => images::act(action),
-        Action::Clone(action) => runtime.block_on(clones::act(action)),
+        Action::Clone(action) => runtime.block_on(clones::act(action, place)),
         Action::Doctor { apparmor: true, .. } => doctor::print_profile(),
         Action::Doctor { format, .. } => runtime.block_on(doctor::doctor(format.output)),
         Action::Completions { shell } => complete(shell),
@@ -54,6 +61,24 @@ fn main() {
     };
     // Dropping the runtime would wait for threads that are stuck in a write or a lookup.
     exit(result.unwrap_or_else(Failure::report).into())
+}
+
+/// Variables and the config name a daemon only for the commands that can use one.
+fn place(action: &Action, access: &Access) -> Result<Place, Failure> {
+    let code = match action {
+        Action::Exec(_) | Action::Shell(_) => exec::OUR_FAILURE,
+        Action::Run(_) | Action::Check(_) | Action::Named(_) | Action::Cp { .. } | Action::Trace { .. } => {
+            INVALID_INPUT
+        }
+        Action::Url { .. } | Action::Clone(CloneAction::Clock { .. } | CloneAction::Export { name: Some(_), .. }) => {
+            INVALID_INPUT
+        }
+        _ if access.remote.is_some() => {
+            return Err(Failure::new(INVALID_INPUT, "this command does not work with --remote"));
+        }
+        _ => return Ok(Place(None)),
+    };
+    Place::find(access).map_err(|error| Failure::of_sandbox(code, &error))
 }
 
 fn complete(shell: clap_complete::Shell) -> Result<u8, Failure> {

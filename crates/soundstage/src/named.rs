@@ -3,38 +3,40 @@
 use std::io::{self, Seek, Write};
 use std::path::PathBuf;
 
-use soundstage_sandbox::{Diff, Listed, Name, Named, State, list};
+use soundstage_sandbox::{Diff, Listed, Name, State, list};
 
 use crate::args::{NamedAction, Output};
-use crate::clones::SERVICES;
-use crate::say::{self, FAILED, Failure};
+use crate::place::{Kept, Place, either};
+use crate::say::{self, FAILED, Failure, INVALID_INPUT};
 
-pub(crate) fn named(name: Name) -> Named {
-    Named::new(name, State::of_user(), SERVICES)
-}
-
-pub(crate) async fn act(action: NamedAction) -> Result<u8, Failure> {
+pub(crate) async fn act(action: NamedAction, place: &Place) -> Result<u8, Failure> {
     let notices = match action {
-        NamedAction::Ls(format) => return ls(&list(&State::of_user()).await, format.output).map(|()| 0),
-        NamedAction::Rm { names } => return Ok(remove(names).await),
-        NamedAction::Pause { name } => named(name).pause().await?,
-        NamedAction::Resume { name } => named(name).resume().await?,
-        NamedAction::Stop { name } => named(name).stop().await?,
-        NamedAction::Diff { name, paths, format } => diff(&named(name), &paths, format.output).await?,
+        NamedAction::Ls(format) => {
+            let state = State::of_user();
+            let all = if let Some(remote) = &place.0 { remote.list(&state).await? } else { list(&state).await };
+            return ls(&all, format.output).map(|()| 0);
+        }
+        NamedAction::Rm { names } => return Ok(remove(names, place).await),
+        NamedAction::Pause { name } => either!(place.named(name), pause())?,
+        NamedAction::Resume { name } => either!(place.named(name), resume())?,
+        NamedAction::Stop { name } => either!(place.named(name), stop())?,
+        NamedAction::Diff { name, paths, format } => diff(place.named(name), &paths, format.output).await?,
         NamedAction::Apply { name, paths } => {
-            let applied = named(name).apply(&paths).await?;
+            let applied = either!(place.named(name), apply(&paths))?;
             let line = |path: &PathBuf| format!("{}\n", soundstage_scenario::escape(&path.to_string_lossy()));
             say::result(&applied.paths.iter().map(line).collect::<String>())?;
             applied.notices
         }
-        NamedAction::Snapshot { name, tag, delete: true } => named(name).delete_snapshot(&tag).map(|()| Vec::new())?,
+        NamedAction::Snapshot { name, tag, delete: true } => {
+            either!(place.named(name), delete_snapshot(&tag)).map(|()| Vec::new())?
+        }
         NamedAction::Snapshot { name, tag, delete: false } => {
-            let notices = named(name.clone()).snapshot(&tag).await?;
+            let notices = either!(place.named(name.clone()), snapshot(&tag))?;
             say::result(&format!("Saved {name} as {tag}: {SAVED}\n")).map(|()| notices)?
         }
-        NamedAction::Restore { name, tag } => named(name).restore(&tag).await?,
+        NamedAction::Restore { name, tag } => either!(place.named(name), restore(&tag))?,
         NamedAction::Fork { name, new } => {
-            let notices = named(name.clone()).fork(new.clone()).await?;
+            let notices = either!(place.named(name.clone()), fork(new.clone()))?;
             say::result(&format!("Forked {name} as {new}: {SAVED}\n")).map(|()| notices)?
         }
     };
@@ -42,13 +44,21 @@ pub(crate) async fn act(action: NamedAction) -> Result<u8, Failure> {
     Ok(0)
 }
 
+pub(crate) async fn url(sandbox: Kept, port: u16) -> Result<u8, Failure> {
+    let Kept::There(far) = sandbox else {
+        return Err(Failure::new(INVALID_INPUT, "only a daemon gives a port a URL")
+            .with_hint("name one with --remote. On this machine, --publish shows a port"));
+    };
+    say::result(&format!("{}\n", far.url(port).await?)).map(|()| 0)
+}
+
 const SAVED: &str = "its private files and its clones' state. Process memory and host mounts are not included.";
 
 /// One that fails does not spare the rest.
-async fn remove(names: Vec<Name>) -> u8 {
+async fn remove(names: Vec<Name>, place: &Place) -> u8 {
     let mut code = 0;
     for name in names {
-        match named(name).remove().await {
+        match either!(place.named(name), remove()) {
             Ok(notices) => notices.iter().for_each(say::notice),
             Err(error) => code = Failure::from(error).report(),
         }
@@ -66,8 +76,8 @@ fn ls(all: &[Listed], output: Output) -> Result<(), Failure> {
         let workspace = listed.workspace.as_ref().map(|path| path.display().to_string()).unwrap_or_default();
         [
             listed.name.to_string(),
-            listed.state.into(),
-            listed.backend.unwrap_or_default().into(),
+            listed.state.clone(),
+            listed.backend.clone().unwrap_or_default(),
             listed.image.clone().unwrap_or_default(),
             joined(listed.ports.iter().map(ToString::to_string).collect()),
             joined(listed.snapshots.iter().map(ToString::to_string).collect()),
@@ -78,7 +88,7 @@ fn ls(all: &[Listed], output: Output) -> Result<(), Failure> {
 }
 
 /// It goes through a file, because the sandbox is frozen while it is written and a pager may take all day.
-async fn diff(sandbox: &Named, paths: &[PathBuf], output: Output) -> Result<Vec<String>, Failure> {
+async fn diff(sandbox: Kept, paths: &[PathBuf], output: Output) -> Result<Vec<String>, Failure> {
     let failed = |error: io::Error| Failure::new(FAILED, format!("cannot write the diff: {error}"));
     let mut file = tempfile::tempfile().map_err(failed)?;
     let write = |diff: &Diff| {
@@ -89,7 +99,7 @@ async fn diff(sandbox: &Named, paths: &[PathBuf], output: Output) -> Result<Vec<
         }
         to.flush().map(|()| diff.notices())
     };
-    let notices = sandbox.diff(paths, write).await?.map_err(failed)?;
+    let notices = either!(sandbox, diff(paths, write))?.map_err(failed)?;
     file.rewind().map_err(failed)?;
     say::untrusted(file).map(|()| notices)
 }

@@ -3,25 +3,36 @@
 use std::io::{self, ErrorKind, Write};
 use std::time::Duration;
 
-use soundstage_sandbox::Name;
-use soundstage_sandbox::trace::{Document, Entry, har};
+use soundstage_sandbox::TraceReader;
+use soundstage_sandbox::remote::Lines;
+use soundstage_sandbox::trace::{Document, Entry, Trace, har};
 use soundstage_scenario::escape;
 
 use crate::args::TraceOutput;
-use crate::named::named;
+use crate::place::Kept;
 use crate::say::{self, FAILED, Failure, INVALID_INPUT};
 
 const POLL: Duration = Duration::from_millis(100);
 
-pub(crate) fn trace(name: Name, follow: bool, output: TraceOutput) -> Result<u8, Failure> {
+enum Source {
+    Files(TraceReader),
+    Daemon(Lines),
+}
+
+pub(crate) async fn trace(sandbox: Kept, follow: bool, output: TraceOutput) -> Result<u8, Failure> {
     if follow && output == TraceOutput::Har {
         return Err(Failure::new(INVALID_INPUT, "a HAR file is one document, so it cannot be followed")
             .with_hint("use -o json"));
     }
-    let mut reader = named(name).trace()?;
+    let mut source = match sandbox {
+        Kept::Here(named) => Source::Files(named.trace()?),
+        Kept::There(far) => Source::Daemon(far.trace(follow).await?),
+    };
     loop {
-        let is_last = !follow || reader.is_removed();
-        let trace = reader.read()?;
+        let (is_last, trace) = match &mut source {
+            Source::Files(reader) => (!follow || reader.is_removed(), reader.read()?),
+            Source::Daemon(lines) => lines.next().await?.map_or((true, Trace::default()), |trace| (!follow, trace)),
+        };
         if trace.truncated {
             say::notice("the trace reached its size limit, so its oldest entries are gone");
         }
@@ -32,7 +43,7 @@ pub(crate) fn trace(name: Name, follow: bool, output: TraceOutput) -> Result<u8,
             TraceOutput::Terminal => trace.entries.iter().map(line).collect(),
         };
         match io::stdout().write_all(lines.as_bytes()) {
-            Ok(()) if !is_last => std::thread::sleep(POLL),
+            Ok(()) if !is_last => tokio::time::sleep(POLL).await,
             Err(error) if error.kind() != ErrorKind::BrokenPipe => {
                 return Err(Failure::new(FAILED, format!("cannot write to stdout: {error}")));
             }

@@ -54,7 +54,7 @@ const PREFIXES: &[&str] = &[
     "e2b_",
 ];
 
-/// A real value. It never prints, and is serialized only on its way to a keeper.
+/// A real value. It never prints, and is serialized only on its way to a keeper or a daemon.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Secret(String);
 

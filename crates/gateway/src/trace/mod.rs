@@ -112,6 +112,18 @@ pub struct Document {
     truncated: bool,
 }
 
+impl Trace {
+    /// The indexes of the entries that were writes, which a [`Document`] does not say.
+    pub fn writes(&self) -> Vec<usize> {
+        self.entries.iter().enumerate().filter_map(|(index, entry)| entry.writes.then_some(index)).collect()
+    }
+
+    pub fn with_writes(mut self, writes: &[usize]) -> Self {
+        writes.iter().for_each(|index| self.entries.get_mut(*index).into_iter().for_each(|entry| entry.writes = true));
+        self
+    }
+}
+
 impl From<Trace> for Document {
     fn from(Trace { entries, truncated }: Trace) -> Self {
         Self { version: 1, requests: entries, truncated }

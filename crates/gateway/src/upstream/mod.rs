@@ -1,7 +1,7 @@
 //! Dials a real host. Its name is resolved once, and the address that was checked is the one dialled.
 
 mod proxy;
-mod tls;
+pub(crate) mod tls;
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::sync::{Arc, LazyLock};

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{WebPkiServerVerifier, verify_server_name};
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
@@ -18,20 +19,26 @@ use crate::{Host, roots};
 const HANDSHAKE_DEADLINE: Duration = Duration::from_secs(30);
 
 static CLIENT: LazyLock<Option<ClientConfig>> = LazyLock::new(|| {
-    let listed: Vec<_> = CertificateDer::pem_slice_iter(&roots::of_host()).flatten().collect();
-    let mut store = RootCertStore::empty();
-    store.add_parsable_certificates(listed.iter().cloned());
+    let client = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions().ok()?;
+    Some(client.dangerous().with_custom_certificate_verifier(verifier(None)?).with_no_client_auth())
+});
+
+fn provider() -> Arc<CryptoProvider> {
     #[allow(
         deprecated,
         reason = "ring has no post-quantum key exchange, but the other provider takes minutes to build"
     )]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let usual = WebPkiServerVerifier::builder_with_provider(store.into(), provider.clone()).build().ok()?;
-    let client = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions().ok()?;
-    Some(
-        client.dangerous().with_custom_certificate_verifier(Arc::new(Verifier { usual, listed })).with_no_client_auth(),
-    )
-});
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
+/// Trusts these authorities, or else the host's. None if there is not one that can be used.
+pub fn verifier(listed: Option<Vec<CertificateDer<'static>>>) -> Option<Arc<dyn ServerCertVerifier>> {
+    let listed = listed.unwrap_or_else(|| CertificateDer::pem_slice_iter(&roots::of_host()).flatten().collect());
+    let mut store = RootCertStore::empty();
+    store.add_parsable_certificates(listed.iter().cloned());
+    let usual = WebPkiServerVerifier::builder_with_provider(store.into(), provider()).build().ok()?;
+    Some(Arc::new(Verifier { usual, listed }))
+}
 
 pub(crate) async fn secure<T: Io>(io: T, host: &Host, protocols: Vec<Vec<u8>>) -> Result<TlsStream<T>, String> {
     let mut client = CLIENT.clone().ok_or("this machine trusts no certificate; install them, or set SSL_CERT_FILE")?;

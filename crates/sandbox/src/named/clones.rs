@@ -1,5 +1,6 @@
 //! A named sandbox's clones on disk: a journal for each, and their clock.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -10,8 +11,9 @@ use soundstage_kit::{Clock, Export, Instance, Setting, Turn};
 use soundstage_tree::{Folder, replace_file};
 
 use super::Named;
-use super::protocol::Request;
+use super::protocol::{Reply, Request};
 use super::record::Record;
+use crate::remote::api::{ClockState, CloneHistory};
 use crate::state::make_private;
 use crate::{Error, Services};
 
@@ -41,7 +43,7 @@ impl Record {
 
 impl Named {
     /// Changes its clones' clock, if anything is given, and says how that then stands.
-    pub async fn turn_clock(&self, turn: Option<Turn>, stopped: Option<bool>) -> Result<Setting, Error> {
+    pub async fn turn_clock(&self, turn: Option<Turn>, stopped: Option<bool>) -> Result<ClockState, Error> {
         let _gate = self.gate()?;
         if self.record()?.clones.is_empty() {
             return Err(Error::Invalid(format!("{} has no clones, and so no clock", self.name)));
@@ -49,10 +51,10 @@ impl Named {
         if turn.is_some() || stopped.is_some() {
             self.wake().await?.0.ask(&Request::Clock { turn, stopped }).await?.notices()?;
         }
-        read_clock(&self.folder)
+        read_clock(&self.folder).map(|setting| ClockState { time: setting.now(), stopped: setting.is_stopped() })
     }
 
-    pub fn export(&self, service: &str) -> Result<Export, Error> {
+    pub async fn export(&self, service: &str) -> Result<Export, Error> {
         let _gate = self.gate()?;
         let cloned = Vec::from_iter(self.record()?.clones.into_keys());
         if !cloned.iter().any(|name| name == service) {
@@ -62,6 +64,16 @@ impl Named {
         // A fork has no journal. Only the keeper may write to that.
         let clone = resume(&self.folder, self.services, service, &Clock::new(read_clock(&self.folder)?))?.fork();
         clone.export().map_err(|error| Error::Invalid(error.to_string()))
+    }
+
+    /// What has happened in each clone since the sandbox last started. Only its keeper knows.
+    pub async fn histories(&self) -> Result<BTreeMap<String, CloneHistory>, Error> {
+        self.record()?;
+        let stopped = || Error::Invalid(format!("{} is stopped, so its clones have no history", self.name));
+        match self.connect().await?.ok_or_else(stopped)?.ask(&Request::Histories).await? {
+            Reply::Histories(all) => Ok(all),
+            other => other.notices().map(|_| BTreeMap::new()),
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use crate::options::{mounts, ports};
 use crate::{Choice, Error, Settings, show_size};
 
 /// The first option that the sandbox does not meet: what was asked for, and what it has.
-pub(super) fn find(given: &Settings, record: &Record) -> Result<Option<(&'static str, String, String)>, Error> {
+pub(crate) fn find(given: &Settings, record: &Record) -> Result<Option<(&'static str, String, String)>, Error> {
     let options = &record.options;
     let lower = |value: &dyn std::fmt::Debug| format!("{value:?}").to_lowercase();
     let limit = |limit: Option<soundstage_backend::Limit<u64>>| limit.map(|limit| limit.value);

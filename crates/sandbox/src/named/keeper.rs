@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
 use soundstage_backend::socket;
+use soundstage_gateway::trace::Trace;
 use soundstage_kit::Instance;
 use soundstage_wire::message::{receive, send};
 use soundstage_wire::{Open, relay};
@@ -94,6 +95,7 @@ impl Keeper {
         // The state folder may have moved.
         record.options.own_paths.extend(state.own_paths());
         record.options.has_detailed_trace = true;
+        record.options.network.off_limits = if record.options.network.avoids_production { services } else { &[] };
         let (options, clones) = (&record.options, record.resume_clones(folder, services)?);
         let mut running = Running::start(options, Some(folder), true, &clones, Some(trace::sink(folder))).await?;
 
@@ -198,6 +200,12 @@ impl Keeper {
                 let turned = spawn_blocking(move || clones::turn_clock(&folder, &all, turn, stopped)).await;
                 Reply::of(turned.map_err(io::Error::other)?.map(|()| Vec::new()))
             }
+            Request::Histories => {
+                let all = self.clones.clone();
+                let read =
+                    move || all.iter().map(|clone| (clone.service().name().into(), clone.history().into())).collect();
+                Reply::Histories(spawn_blocking(read).await.map_err(io::Error::other)?)
+            }
             Request::Stop | Request::Leave => {
                 self.told_to_stop.notify_one();
                 return Ok(());
@@ -271,11 +279,12 @@ impl Keeper {
         review.notices.extend(self.running.watch().review());
         self.oom_kills.set(self.running.machine.oom_kills());
         review.out_of_memory = self.oom_kills.get() > oom_kills;
-        let trace = gateway.zip(mark).map(|(gateway, mark)| gateway.trace_since(mark).into());
+        let trace = gateway.zip(mark).map(|(gateway, mark)| gateway.trace_since(mark));
+        let writes = trace.as_ref().map(Trace::writes).unwrap_or_default();
         self.tracing.set(self.tracing.get() - usize::from(trace.is_some()));
 
         let notices = review.notices.clone();
-        if send(&mut client, &Reply::Left { review, trace }).await.is_err() {
+        if send(&mut client, &Reply::Left { review, trace: trace.map(Into::into), writes }).await.is_err() {
             self.keep_for_later(notices);
         }
         self.visits.send_modify(|visits| *visits -= 1);

@@ -7,12 +7,13 @@
 //! | `snapshots/TAG/` | A copy of `private/` |
 //! | `socket`, `lock`, `log` | Its keeper's, who holds the lock for as long as it lives |
 //! | `trace.jsonl`, `trace.old.jsonl` | Its trace |
+//! | `lease.json` | The daemon's, if that made it |
 //! | `audit.json`, `notices` | The audit's baseline, and what it found while nobody was there to be told |
 //!
 //! Whoever makes, starts, copies or removes a sandbox holds a lock on the folder itself. Using one takes no lock.
 
 mod clones;
-mod contradiction;
+pub(crate) mod contradiction;
 mod keeper;
 mod listing;
 mod protocol;
@@ -27,13 +28,13 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use soundstage_backend::{LAYER, PRIVATE, trees};
+use soundstage_backend::{LAYER, Mount, PRIVATE, trees};
 use soundstage_workspace::{Applied, Diff, Layer};
 
 pub use self::keeper::{KEEPER_COMMAND, keep};
 pub use self::listing::{Listed, list, user_of_image};
 use self::protocol::{Connection, Reply, Request};
-use self::record::Record;
+pub(crate) use self::record::Record;
 pub use self::trace::TraceReader;
 pub(crate) use self::visit::Visit;
 use crate::dotenv::Cover;
@@ -56,9 +57,42 @@ struct Gate {
     _lock: File,
 }
 
+/// The paths, from the top of the workspace.
+pub(crate) fn within(workspace: &Mount, paths: &[PathBuf]) -> Vec<PathBuf> {
+    let relative = |path: &PathBuf| {
+        path.strip_prefix(&workspace.host).or(path.strip_prefix(&workspace.guest)).unwrap_or(path).to_owned()
+    };
+    paths.iter().map(relative).collect()
+}
+
 impl Named {
     pub fn new(name: Name, state: State, services: Services) -> Self {
         Self { folder: state.folder().join(SANDBOXES).join(&name), name, state, services }
+    }
+
+    /// Every one that has a folder, by name.
+    pub fn all(state: &State, services: Services) -> impl Iterator<Item = Self> {
+        let names = snapshot::names_in(&state.folder().join(SANDBOXES));
+        names.into_iter().map(move |name| Self::new(name, state.clone(), services))
+    }
+
+    pub fn name(&self) -> &Name {
+        &self.name
+    }
+
+    /// Whoever makes it may keep a file of their own here, which goes when the sandbox does.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Makes that folder.
+    pub fn reserve(&self) -> Result<(), Error> {
+        self.claim().map(drop)
+    }
+
+    /// False if it was never finished, or has been removed.
+    pub fn exists(&self) -> bool {
+        self.folder.join(record::FILE).exists()
     }
 
     /// Freezes its processes. A sandbox that is stopped has none.
@@ -128,15 +162,11 @@ impl Named {
         let (Some(mut layer), Some(workspace)) = (self.layer()?, &options.workspace) else {
             return Err(Error::NoLayer(self.name.clone()));
         };
-        let relative = |path: &PathBuf| {
-            let below = path.strip_prefix(&workspace.host).or(path.strip_prefix(&workspace.guest));
-            below.unwrap_or(path).to_owned()
-        };
         let _held = self.hold().await?;
         self.fetch(&options, &layer)?;
         // The host's files may have gained secrets since the sandbox started.
         layer.spare(&Cover::withheld(&options, Some(&self.folder))?);
-        work(&mut layer, &Vec::from_iter(paths.iter().map(relative)))
+        work(&mut layer, &within(workspace, paths))
     }
 
     fn record(&self) -> Result<Record, Error> {

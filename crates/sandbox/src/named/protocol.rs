@@ -3,6 +3,7 @@
 //! A connection's first byte is [`ASK`] or [`JOIN`]. After `JOIN`, the keeper hands the connection to the guest, so
 //! that a command's bytes do not pass through it.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -16,6 +17,7 @@ use soundstage_wire::message::{Message, receive, send};
 use tokio::net::UnixStream;
 use tokio::time::timeout;
 
+use crate::remote::api::CloneHistory;
 use crate::running::Context;
 use crate::secrets::Offer;
 use crate::{Error, Port, Review};
@@ -51,16 +53,35 @@ pub(super) enum Request {
         turn: Option<Turn>,
         stopped: Option<bool>,
     },
+    Histories,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Reply {
-    Welcome { context: Context, notices: Vec<String> },
+    Welcome {
+        context: Context,
+        notices: Vec<String>,
+    },
     Paused,
-    Left { review: Review, trace: Option<Document> },
-    Status { is_paused: bool, ports: Vec<Port>, pid: u32 },
-    Done { notices: Vec<String> },
-    Failed { message: String, hint: Option<String> },
+    Left {
+        review: Review,
+        trace: Option<Document>,
+        #[serde(default)]
+        writes: Vec<usize>,
+    },
+    Status {
+        is_paused: bool,
+        ports: Vec<Port>,
+        pid: u32,
+    },
+    Histories(BTreeMap<String, CloneHistory>),
+    Done {
+        notices: Vec<String>,
+    },
+    Failed {
+        message: String,
+        hint: Option<String>,
+    },
 }
 
 impl Message for Hello {}

@@ -16,17 +16,17 @@ pub(super) const FILE: &str = "sandbox.json";
 const VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Record {
+pub(crate) struct Record {
     version: u32,
     pub(super) created: jiff::Timestamp,
     pub(super) net: Net,
     /// Each service's seed.
     pub(super) clones: BTreeMap<String, String>,
-    pub(super) options: Options,
+    pub(crate) options: Options,
 }
 
 impl Record {
-    pub(super) fn new(options: Options) -> Self {
+    pub(crate) fn new(options: Options) -> Self {
         let named = |clone: &soundstage_kit::Blueprint| (clone.service().name().into(), clone.seed_name());
         Self {
             version: VERSION,
@@ -37,7 +37,7 @@ impl Record {
         }
     }
 
-    pub(super) fn read(folder: &Path, state: &State) -> Result<Option<Self>, Error> {
+    pub(crate) fn read(folder: &Path, state: &State) -> Result<Option<Self>, Error> {
         #[derive(Deserialize)]
         struct Versioned {
             version: u32,
@@ -56,7 +56,7 @@ impl Record {
         Ok(Some(record))
     }
 
-    pub(super) fn write(&self, folder: &Path) -> io::Result<()> {
+    pub(crate) fn write(&self, folder: &Path) -> io::Result<()> {
         let text = serde_json::to_vec_pretty(self)?;
         replace_file(&Folder::open(folder)?, FILE.as_ref(), 0o600, |file| {
             file.write_all(&text).and_then(|()| file.sync_all())

@@ -47,7 +47,7 @@ impl Named {
         Ok(notices)
     }
 
-    pub fn delete_snapshot(&self, tag: &Name) -> Result<(), Error> {
+    pub async fn delete_snapshot(&self, tag: &Name) -> Result<(), Error> {
         let _gate = self.gate()?;
         let snapshot = self.snapshot_folder(tag)?;
         if let Some(docker) = self.record()?.options.docker() {
@@ -80,7 +80,7 @@ impl Named {
     }
 
     /// In order.
-    pub(super) fn snapshots(&self) -> Vec<Name> {
+    pub fn snapshots(&self) -> Vec<Name> {
         names_in(&self.folder.join(SNAPSHOTS))
     }
 

@@ -1,12 +1,15 @@
 //! Using a named sandbox: it is made if it does not exist, and started if it is stopped.
 
-use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::process::{Child, Command};
 
 use soundstage_backend::{PRIVATE, local, trees};
+use soundstage_gateway::trace::Trace;
+use soundstage_wire::Link;
+use tokio::io::AsyncReadExt;
 use tokio::time::timeout;
 
 use super::protocol::{self, Connection, JOIN, Reply, Request};
@@ -20,15 +23,24 @@ use crate::{Error, GUEST_DEADLINE, Options, Review, Sandbox, Settings, Stopped};
 
 pub(crate) struct Visit {
     keeper: Connection,
+    link: Link,
     pub(crate) options: Options,
+}
+
+impl Drop for Visit {
+    fn drop(&mut self) {
+        self.link.close();
+    }
 }
 
 impl Visit {
     pub(crate) async fn leave(mut self) -> Stopped {
         match self.keeper.ask(&Request::Leave).await {
-            Ok(Reply::Left { review, trace }) => {
-                Stopped { review, trace: trace.map(Into::into).unwrap_or_default(), ..Stopped::default() }
-            }
+            Ok(Reply::Left { review, trace, writes }) => Stopped {
+                review,
+                trace: trace.map(Trace::from).unwrap_or_default().with_writes(&writes),
+                ..Stopped::default()
+            },
             _ => {
                 let notice = "the sandbox was stopped meanwhile. If it still exists, its next use brings it back";
                 Stopped { review: Review { notices: vec![notice.into()], ..Review::default() }, ..Stopped::default() }
@@ -41,18 +53,23 @@ impl Named {
     /// `given` are the flags and variables. Config files count only when the sandbox is made.
     pub async fn enter(&self, given: &Settings, trace: bool, progress: Watcher<'_>) -> Result<Sandbox, Error> {
         let mut sandbox = self.join_or_create(given, trace, progress).await?;
-        // As with any shell, a command runs where its caller stands.
-        let here = std::env::current_dir().ok().filter(|_| given.workspace.is_none());
-        let below =
-            here.as_deref().zip(sandbox.options().workspace()).and_then(|(here, top)| here.strip_prefix(top).ok());
-        if let Some(below) = below.filter(|below| below.file_name().is_some()) {
-            sandbox.context.directory = OsString::from(Path::new(&sandbox.context.directory).join(below));
-        }
+        sandbox.stand_with_the_caller(given);
         Ok(sandbox)
     }
 
+    /// Makes it and starts it, and gives the notices.
+    pub async fn make(&self, mut options: Options) -> Result<Vec<String>, Error> {
+        options.check_clones()?;
+        options.prepare(&mut drop)?;
+        let _gate = self.claim()?;
+        if self.exists() {
+            return Err(Error::SandboxExists(self.name.clone()));
+        }
+        self.create(Record::new(options)).await
+    }
+
     async fn join_or_create(&self, given: &Settings, trace: bool, progress: Watcher<'_>) -> Result<Sandbox, Error> {
-        if self.folder.join(super::record::FILE).exists() {
+        if self.exists() {
             match self.join(given, trace).await {
                 Err(Error::NoSuchSandbox(_)) => {}
                 joined => return joined,
@@ -151,16 +168,20 @@ impl Named {
         let start = || {
             let lock = File::create(self.folder.join(LOCK))?;
             lock.lock()?;
-            let mut command = Command::new(std::env::current_exe()?);
+            // A daemon's own file may have been replaced since it started.
+            let program = Some(std::env::current_exe()?).filter(|program| program.exists());
+            let mut command = Command::new(program.unwrap_or_else(|| "/proc/self/exe".into()));
             command.arg(KEEPER_COMMAND).arg(self.folder.canonicalize()?).current_dir("/");
             command.envs(secrets.iter().filter_map(Declared::variable));
-            command.stdin(lock).stdout(Stdio::piped()).stderr(File::create(&log)?);
+            // A pipe for each of many keepers would use up the user's budget for those.
+            let (report, theirs) = UnixStream::pair()?;
+            command.stdin(lock).stdout(OwnedFd::from(theirs)).stderr(File::create(&log)?);
             soundstage_backend::detached(&mut command);
-            let mut keeper = command.spawn()?;
+            let keeper = command.spawn()?;
             drop(command);
             let mut line = String::new();
-            BufReader::new(keeper.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?).read_line(&mut line)?;
-            std::thread::Builder::new().spawn(move || keeper.wait())?;
+            BufReader::new(&report).read_line(&mut line)?;
+            reap(keeper, report)?;
             serde_json::from_str::<Reply>(&line)
                 .map_err(|_| io::Error::other(format!("it ended; see {}", log.display())))
         };
@@ -210,6 +231,22 @@ impl Named {
         if matches!(options.backend, Some(Backend::Local)) && !notices.iter().any(|notice| notice == local::WARNING) {
             notices.push(local::WARNING.into());
         }
-        Ok(Sandbox { link, context, notices, holder: Holder::Keeper(Box::new(Visit { keeper, options })) })
+        Ok(Sandbox {
+            link: link.clone(),
+            context,
+            notices,
+            holder: Holder::Keeper(Box::new(Visit { keeper, link, options })),
+        })
     }
+}
+
+/// Collects a keeper when it ends, which is when its stdout does. A daemon cannot spare a thread for each.
+fn reap(mut keeper: Child, stdout: UnixStream) -> io::Result<()> {
+    stdout.set_nonblocking(true)?;
+    let mut stdout = tokio::net::UnixStream::from_std(stdout)?;
+    tokio::spawn(async move {
+        while stdout.read_u8().await.is_ok() {}
+        tokio::task::spawn_blocking(move || keeper.wait());
+    });
+    Ok(())
 }

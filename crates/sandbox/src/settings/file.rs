@@ -7,9 +7,8 @@ use std::path::Path;
 use soundstage_image::Source;
 use toml::de::{DeTable, DeValue};
 
-use super::values::show_size;
-use super::{CPUS, KEYS, LISTS, MEMORY, Origin, PIDS, Services, Settings};
-use crate::{Error, printable};
+use super::{KEYS, LISTS, Origin, Services, Settings};
+use crate::{Error, printable, remote};
 
 const PROJECT_FILE: &str = "soundstage.toml";
 const VERSION: &str = "1";
@@ -65,15 +64,9 @@ pub(super) fn of_project(folder: &Path, user: &Settings, services: Services) -> 
     if project.clones.iter().flatten().any(|clone| clone.names_folders()) {
         return refuse(&format!("`clones` has a seed that names a folder; {ELSEWHERE}"));
     }
-    let looser = [
-        project.net.filter(|net| *net < user.net.unwrap_or_default()).map(|_| ("net", "your own setting".into())),
-        loosens(project.memory, user.memory.unwrap_or(Some(MEMORY))).map(|limit| ("memory", show_size(limit))),
-        loosens(project.cpus, user.cpus.unwrap_or(Some(CPUS))).map(|limit| ("cpus", limit.to_string())),
-        loosens(project.pids, user.pids.unwrap_or(Some(PIDS))).map(|limit| ("pids", limit.to_string())),
-        loosens(project.disk, user.disk.flatten()).map(|limit| ("disk", show_size(limit))),
-    ];
-    match looser.into_iter().flatten().next() {
+    match project.loosens(user) {
         Some((key, limit)) => {
+            let limit = if key == "net" { "your own setting" } else { &limit };
             refuse(&format!("a project can only tighten `{key}`, and this is looser than {limit}; {ELSEWHERE}"))
         }
         None => Ok(project),
@@ -87,10 +80,15 @@ pub fn is_inside(path: &Path, folder: &Path) -> bool {
 
 const ELSEWHERE: &str = "remove it there, and give it as a flag, a variable or in your own config";
 
-/// The limit that `wanted` would exceed.
-fn loosens<T: PartialOrd>(wanted: Option<Option<T>>, limit: Option<T>) -> Option<T> {
-    let wanted = wanted?;
-    limit.filter(|limit| wanted.is_none_or(|wanted| wanted > *limit))
+/// Those of these keys that a file has. Whatever is wrong with it is for its full reading to report.
+pub(crate) fn values_in(path: &Path, keys: &[&str]) -> Vec<(String, String)> {
+    let text = text(path, MAX_BYTES).unwrap_or_default();
+    let (table, _) = DeTable::parse_recoverable(&text);
+    let all = table
+        .get_ref()
+        .iter()
+        .filter_map(|(key, value)| Some((key.get_ref().replace('-', "_"), plain(value.get_ref())?)));
+    all.filter(|(key, _)| keys.contains(&key.as_str())).collect()
 }
 
 fn read(path: &Path, services: Services, is_project: bool) -> Result<Settings, Error> {
@@ -113,9 +111,16 @@ fn read(path: &Path, services: Services, is_project: bool) -> Result<Settings, E
             ("version", _) => {
                 return refuse(format!("unknown version, expected {VERSION}; a newer Soundstage may read it"));
             }
-            (key, _) if !KEYS.contains(&key) && !LISTS.contains(&key) => {
-                let keys =
-                    if is_project { FOR_PROJECTS.join(", ") } else { format!("{}, env, agent", KEYS.join(", ")) };
+            (key, value) if remote::KEYS.contains(&key) && !is_project => match plain(value) {
+                Some(_) => continue,
+                None => None,
+            },
+            (key, _) if !KEYS.contains(&key) && !LISTS.contains(&key) && !remote::KEYS.contains(&key) => {
+                let keys = if is_project {
+                    FOR_PROJECTS.join(", ")
+                } else {
+                    [KEYS, &["env", "agent"], &remote::KEYS].concat().join(", ")
+                };
                 return refuse(format!("`{written}` is not an option; the options are: {keys}"));
             }
             (key, _) if is_project && !FOR_PROJECTS.contains(&key) => {
@@ -152,7 +157,8 @@ fn plain(value: &DeValue<'_>) -> Option<String> {
     }
 }
 
-pub(super) fn text(path: &Path, limit: u64) -> io::Result<String> {
+/// A plain file's text, however it was saved.
+pub fn text(path: &Path, limit: u64) -> io::Result<String> {
     if !path.metadata()?.is_file() {
         return Err(io::Error::other("it is not a plain file"));
     }

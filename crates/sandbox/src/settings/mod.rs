@@ -17,15 +17,18 @@ use soundstage_image::Source;
 use soundstage_kit::{Blueprint, Fault, Service, Turn};
 
 pub use self::clone::usual_name;
-pub use self::file::{decode, is_inside};
-use self::values::{Name, Port, duration, host_path, size, variable, volume};
+pub(crate) use self::file::values_in;
+pub use self::file::{decode, is_inside, text as text_of};
+use self::values::{Name, Port, duration, far_volume, host_path, show_size, size, variable, volume};
 use crate::dotenv::Glob;
-use crate::{Error, State};
+use crate::remote::Remote;
+use crate::{Error, Lent, State};
 
 pub type Services = &'static [&'static dyn Service];
 
 /// Each is also a variable, in capitals after `SOUNDSTAGE_`.
 const KEYS: &[&str] = &[
+    "preset",
     "backend",
     "runtime",
     "image",
@@ -87,14 +90,22 @@ pub enum Net {
 /// One layer of options. Where a limit is `Some(None)`, the user has lifted it.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
+    /// A daemon is to make the sandbox.
+    pub remote: Option<Remote>,
+    /// One of that daemon's sets of options.
+    pub preset: Option<String>,
     pub backend: Option<Choice>,
     pub runtime: Option<String>,
     pub image: Option<Source>,
     pub dockerfile: Option<PathBuf>,
     pub workspace: Option<PathBuf>,
+    /// The current folder is no default for it.
+    pub empty_workspace: bool,
     pub cow: Option<bool>,
     pub mount_cwd: Option<bool>,
     pub volumes: Option<Vec<Mount>>,
+    /// Why one of them will do only on a daemon's machine.
+    pub unfound: Option<String>,
     pub env: Vec<(OsString, OsString)>,
     /// How many of those, from the first, are from files. The rest win over them.
     pub from_env_files: usize,
@@ -113,6 +124,7 @@ pub struct Settings {
     pub deny: Vec<Rule>,
     pub routes: Vec<Route>,
     pub secrets: Vec<Grant>,
+    pub lent: Vec<Lent>,
     pub publish: Option<Vec<Port>>,
     pub fixed_ports: Option<bool>,
     pub memory: Option<Option<u64>>,
@@ -144,7 +156,7 @@ pub struct Origin<'a> {
 impl Settings {
     /// Sets a key, or adds to it if it is a list.
     pub fn set(&mut self, key: &str, value: &OsStr, origin: &Origin<'_>) -> Result<(), Error> {
-        self.parse(key, value, origin).map_err(|reason| {
+        let parsed = self.parse(key, value, origin).map_err(|reason| {
             let value: String = value.to_string_lossy().chars().take(200).collect();
             // What is wrong with it may be that it holds a key or a password.
             let value = match value.split_once('=') {
@@ -155,7 +167,15 @@ impl Settings {
                 _ => value,
             };
             Error::Invalid(crate::printable(&format!("{}: `{value}` will not do: {reason}", origin.name)))
-        })
+        });
+        match parsed.as_ref().err().zip((key == "volumes").then(|| far_volume(value)).flatten()) {
+            Some((error, volume)) => {
+                self.unfound = Some(error.to_string());
+                self.volumes.get_or_insert_default().push(volume);
+                Ok(())
+            }
+            None => parsed,
+        }
     }
 
     fn parse(&mut self, key: &str, value: &OsStr, origin @ Origin { folder, .. }: &Origin<'_>) -> Result<(), String> {
@@ -171,6 +191,7 @@ impl Settings {
                 ];
                 self.backend = Some(one_of(text, &all)?);
             }
+            "preset" => self.preset = Some(text.parse::<Name>()?.to_string()),
             "runtime" => self.runtime = Some(text.parse::<Name>()?.to_string()),
             "net" => {
                 self.net = Some(one_of(text, &[("open", Net::Open), ("closed", Net::Closed), ("none", Net::None)])?)
@@ -267,9 +288,45 @@ impl Settings {
         Ok(settings)
     }
 
+    pub fn of_user(state: &State, services: Services) -> Result<Self, Error> {
+        state.config().map(|path| Self::of_file(&path, services)).unwrap_or_else(|| Ok(Self::default()))
+    }
+
+    /// A file that may say all that the user's config may.
+    pub fn of_file(path: &Path, services: Services) -> Result<Self, Error> {
+        file::of_user(path, services)
+    }
+
+    /// The first of the network and the limits that is looser here than in `bounds`, with how it is there.
+    pub fn loosens(&self, bounds: &Self) -> Option<(&'static str, String)> {
+        fn beyond<T: PartialOrd>(wanted: Option<Option<T>>, limit: Option<T>) -> Option<T> {
+            let wanted = wanted?;
+            limit.filter(|limit| wanted.is_none_or(|wanted| wanted > *limit))
+        }
+        let net = bounds.net.unwrap_or_default();
+        let looser = [
+            self.net.filter(|own| *own < net).map(|_| ("net", format!("{net:?}").to_lowercase())),
+            beyond(self.memory, bounds.memory.unwrap_or(Some(MEMORY))).map(|limit| ("memory", show_size(limit))),
+            beyond(self.cpus, bounds.cpus.unwrap_or(Some(CPUS))).map(|limit| ("cpus", limit.to_string())),
+            beyond(self.pids, bounds.pids.unwrap_or(Some(PIDS))).map(|limit| ("pids", limit.to_string())),
+            beyond(self.disk, bounds.disk.flatten()).map(|limit| ("disk", show_size(limit))),
+            beyond(self.idle_timeout, bounds.idle_timeout.flatten())
+                .map(|limit| ("idle_timeout", format!("{limit:?}"))),
+        ];
+        looser.into_iter().flatten().next()
+    }
+
+    /// Those that a daemon's client sees to itself.
+    pub(crate) fn about_the_workspace(&self) -> Self {
+        let is_workspace = |volume: &&Mount| volume.guest == Path::new(EMPTY_WORKSPACE);
+        let volume = self.volumes.iter().flatten().find(is_workspace).map(|volume| vec![volume.clone()]);
+        let (workspace, hide) = (self.workspace.clone(), self.hide.clone());
+        Self { workspace, volumes: volume, hide, cow: self.cow, mount_cwd: self.mount_cwd, ..Self::default() }
+    }
+
     /// Fills the gaps from the project's file, and then from the user's.
     pub fn over_files(self, state: &State, services: Services) -> Result<Self, Error> {
-        let user = state.config().map(|path| file::of_user(&path, services)).transpose()?.unwrap_or_default();
+        let user = Self::of_user(state, services)?;
         let mut volumes = self.volumes.as_ref().or(user.volumes.as_ref()).into_iter().flatten();
         let mounted = volumes.find(|volume| volume.guest == Path::new(EMPTY_WORKSPACE)).map(|volume| &volume.host);
         let project =
@@ -284,6 +341,7 @@ impl Settings {
         below.hide.retain(|glob| !self.hide.contains(glob));
         below.routes.retain(|route| self.routes.iter().all(|own| own.domain() != route.domain()));
         below.secrets.retain(|grant| self.secrets.iter().all(|own| own.name() != grant.name()));
+        below.lent.retain(|lent| self.lent.iter().all(|own| own.grant.name() != lent.grant.name()));
         // These are two ways to name one thing.
         let (image, dockerfile) = if self.image.is_some() || self.dockerfile.is_some() {
             (self.image, self.dockerfile)
@@ -293,6 +351,11 @@ impl Settings {
         Self {
             image,
             dockerfile,
+            remote: self.remote.or(below.remote),
+            preset: self.preset.or(below.preset),
+            empty_workspace: self.empty_workspace || below.empty_workspace,
+            unfound: self.unfound.or(below.unfound),
+            lent: [below.lent, self.lent].concat(),
             paths: [below.paths, self.paths].concat(),
             from_env_files: below.env.len() + self.from_env_files,
             env: [below.env, self.env].concat(),
@@ -336,7 +399,7 @@ fn one_of<T: Copy>(text: &str, all: &[(&str, T)]) -> Result<T, String> {
     found.ok_or_else(|| format!("expected one of: {}", Vec::from_iter(all.iter().map(|(name, _)| *name)).join(", ")))
 }
 
-fn switch(text: &str) -> Result<bool, String> {
+pub(crate) fn switch(text: &str) -> Result<bool, String> {
     one_of(text, &[("true", true), ("false", false), ("1", true), ("0", false), ("yes", true), ("no", false)])
 }
 

@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use soundstage_backend::Mount;
 
@@ -16,8 +17,23 @@ const LONGEST: Duration = Duration::from_secs(3650 * 24 * 3600);
 const RESERVED: [&str; 4] = ["/.soundstage", "/dev", "/proc", "/sys"];
 
 /// Of a sandbox or a snapshot. It is safe as a file's name.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
 pub struct Name(String);
+
+impl TryFrom<String> for Name {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}
+
+impl Name {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
 
 impl FromStr for Name {
     type Err = &'static str;
@@ -44,7 +60,7 @@ impl AsRef<Path> for Name {
 }
 
 /// A port inside, and the one on the host's loopback that leads to it. There, 0 means any that is free.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Port {
     pub host: u16,
     pub sandbox: u16,
@@ -78,7 +94,7 @@ pub fn duration(text: &str) -> Result<Duration, &'static str> {
 }
 
 /// As for Docker, every unit is a power of 1024.
-pub(super) fn size(text: &str, least: u64) -> Result<u64, String> {
+pub fn size(text: &str, least: u64) -> Result<u64, String> {
     let text = text.to_ascii_lowercase();
     let text = text.strip_suffix("ib").or(text.strip_suffix('b')).unwrap_or(&text);
     let (number, unit) =
@@ -111,6 +127,15 @@ pub(super) fn host_path(text: &OsStr, base: &Path, all: &mut Vec<PathBuf>) -> Re
 }
 
 pub(super) fn volume(text: &OsStr, base: &Path, spelled: &mut Vec<PathBuf>) -> Result<Mount, String> {
+    mount(text, |host| host_path(host, base, spelled))
+}
+
+/// One whose host path may be another machine's.
+pub(super) fn far_volume(text: &OsStr) -> Option<Mount> {
+    mount(text, |host| Ok(host.into())).ok().filter(|mount| mount.host.is_absolute() && !mount.host.exists())
+}
+
+fn mount(text: &OsStr, locate: impl FnOnce(&OsStr) -> Result<PathBuf, String>) -> Result<Mount, String> {
     const FORM: &str = "expected HOST:GUEST[:ro|rw] with an absolute GUEST, such as ./data:/data:ro";
     let parts: Vec<_> = text.as_bytes().split(|byte| *byte == b':').map(OsStr::from_bytes).collect();
     let (host, guest, writable) = match parts[..] {
@@ -122,7 +147,7 @@ pub(super) fn volume(text: &OsStr, base: &Path, spelled: &mut Vec<PathBuf>) -> R
     if host.is_empty() || !guest.is_absolute() || guest.components().any(|part| part == Component::ParentDir) {
         return Err(FORM.into());
     }
-    let host = host_path(host, base, spelled).map_err(|error| format!("{error}; {FORM}"))?;
+    let host = locate(host).map_err(|error| format!("{error}; {FORM}"))?;
     if let Some(path) = [&host, &guest].into_iter().find(|path| is_reserved(path)) {
         return Err(format!(
             "{} is the system's own; mount a folder of yours, at a path such as /data",

@@ -73,7 +73,7 @@ pub(crate) enum SeedOutput {
     Json,
 }
 
-fn address(text: &str) -> Result<SocketAddr, &'static str> {
+pub(super) fn address(text: &str) -> Result<SocketAddr, &'static str> {
     let port = text.strip_prefix("localhost").unwrap_or(text).trim_start_matches(':').parse::<u16>();
     let address = port.map(|port| (Ipv4Addr::LOCALHOST, port).into()).or_else(|_| text.parse());
     address.map_err(|_| "expected a port, or an address and a port such as 0.0.0.0:4470")

@@ -1,6 +1,8 @@
 //! The commands and their flags.
 
 mod clone;
+mod daemon;
+mod remote;
 mod sandbox;
 mod scenario;
 
@@ -12,6 +14,8 @@ use soundstage_image::Reference;
 use soundstage_sandbox::{KEEPER_COMMAND, Name};
 
 pub(crate) use self::clone::{CloneAction, SeedOutput, ServeArgs};
+pub(crate) use self::daemon::DaemonArgs;
+use self::remote::RemoteArgs;
 pub(crate) use self::sandbox::SandboxArgs;
 pub(crate) use self::scenario::{
     ArchalArgs, CheckArgs, CompileArgs, ModelArgs, Outputs, ReportArgs, ReportFormat, RunArgs, Selection,
@@ -26,6 +30,8 @@ const EXIT_CODES: &str = "Exits as the command did; 124 on time-out, 125 if Soun
 pub(crate) struct Args {
     #[command(subcommand)]
     pub(crate) action: Action,
+    #[command(flatten)]
+    pub(crate) remote: RemoteArgs,
 }
 
 impl Args {
@@ -35,7 +41,8 @@ impl Args {
         enum Usual {
             Exec(ExecArgs),
         }
-        Usual::try_parse().map(|Usual::Exec(args)| Self { action: Action::Exec(args) }).or_else(|_| Self::try_parse())
+        let usual = |Usual::Exec(args)| Self { action: Action::Exec(args), remote: RemoteArgs::default() };
+        Usual::try_parse().map(usual).or_else(|_| Self::try_parse())
     }
 }
 
@@ -93,6 +100,13 @@ pub(crate) enum Action {
         #[arg(short, long, value_name = "FORMAT", default_value = "terminal")]
         output: TraceOutput,
     },
+    /// Print the URL at which a daemon shows a port of one of its sandboxes
+    Url { name: Name, port: std::num::NonZeroU16 },
+    /// Make sandboxes for others, behind an API
+    #[command(
+        after_help = "The sandbox options are each sandbox's defaults, and the loosest that a caller may ask for."
+    )]
+    Serve(Box<DaemonArgs>),
     /// The images that `--image` starts from
     #[command(subcommand)]
     Image(ImageAction),

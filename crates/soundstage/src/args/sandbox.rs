@@ -11,6 +11,9 @@ use crate::clones::SERVICES;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Sandbox options")]
 pub(crate) struct SandboxArgs {
+    /// Start from one of the daemon's sets of options, with --remote
+    #[arg(long, value_name = "NAME")]
+    preset: Option<OsString>,
     /// What isolates the sandbox [default: auto]
     #[arg(long, value_parser = ["auto", "native", "docker", "local"])]
     backend: Option<String>,
@@ -94,6 +97,7 @@ impl SandboxArgs {
         let switch = |is_on: bool| is_on.then_some(OsStr::new("true"));
         let singles = [
             ("backend", self.backend.as_deref().map(OsStr::new)),
+            ("preset", self.preset.as_deref()),
             ("runtime", self.runtime.as_deref()),
             ("image", self.image.as_deref()),
             ("dockerfile", self.dockerfile.as_deref()),

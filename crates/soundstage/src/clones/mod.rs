@@ -7,10 +7,11 @@ use std::path::Path;
 
 use serde_json::json;
 use soundstage_kit::{Blueprint, Clock, Export, Service};
+use soundstage_sandbox::remote::api::ClockState;
 use soundstage_sandbox::{Name, Origin, Settings};
 
 use crate::args::{CloneAction, Output, SeedOutput};
-use crate::named::named;
+use crate::place::{Place, either};
 use crate::say::{self, FAILED, Failure, INVALID_INPUT};
 
 pub(crate) static SERVICES: &[&dyn Service] = &[
@@ -27,13 +28,13 @@ pub(crate) static SERVICES: &[&dyn Service] = &[
     soundstage_tavily::SERVICE,
 ];
 
-pub(crate) async fn act(action: CloneAction) -> Result<u8, Failure> {
+pub(crate) async fn act(action: CloneAction, place: &Place) -> Result<u8, Failure> {
     match action {
         CloneAction::List(format) => list(format.output)?,
         CloneAction::Serve(args) => return serve::serve(args).await,
         CloneAction::Schema { service } => say::json(&blueprint(&service)?.service().seed_schema())?,
         CloneAction::Export { service, name, output } => {
-            let export = export(&blueprint(&service)?, name)?;
+            let export = export(&blueprint(&service)?, name, place).await?;
             if !export.left_out.is_empty() {
                 say::notice(format!("a seed cannot hold these, so they are left out: {}", export.left_out.join(", ")));
             }
@@ -43,8 +44,8 @@ pub(crate) async fn act(action: CloneAction) -> Result<u8, Failure> {
             }
         }
         CloneAction::Clock { name, time, stop, start, format } => {
-            let setting = named(name).turn_clock(time, (stop || start).then_some(stop)).await?;
-            let (time, stopped) = (setting.now(), setting.is_stopped());
+            let ClockState { time, stopped } =
+                either!(place.named(name), turn_clock(time, (stop || start).then_some(stop)))?;
             match format.output {
                 Output::Json => say::json(&json!({"time": time, "stopped": stopped}))?,
                 Output::Terminal => say::result(&format!("{time}{}\n", if stopped { " (stopped)" } else { "" }))?,
@@ -71,10 +72,10 @@ fn blueprint(service: &OsString) -> Result<Blueprint, Failure> {
     clone.ok_or_else(|| Failure::new(INVALID_INPUT, "name a clone"))
 }
 
-fn export(blueprint: &Blueprint, name: Option<Name>) -> Result<Export, Failure> {
+async fn export(blueprint: &Blueprint, name: Option<Name>, place: &Place) -> Result<Export, Failure> {
     match name {
         Some(_) if blueprint.names_seed() => Err(Failure::new(INVALID_INPUT, "give either a seed or --name")),
-        Some(name) => Ok(named(name).export(blueprint.service().name())?),
+        Some(name) => Ok(either!(place.named(name), export(blueprint.service().name()))?),
         None => blueprint.start(Clock::wall()).export().map_err(|error| Failure::new(FAILED, error)),
     }
 }

@@ -16,7 +16,7 @@ use libc::c_int;
 use rustix::stdio::{stderr, stdout};
 use soundstage_sandbox::trace::{Document, har};
 use soundstage_sandbox::{
-    Command, Control, Controls, Error, Event, Events, Name, Options, Process, Review, Sandbox, Settings, Signal, State,
+    Command, Control, Controls, Error, Event, Events, Options, Process, Review, Sandbox, Settings, Signal, State,
     show_size,
 };
 use tokio::time::{sleep, timeout};
@@ -25,7 +25,7 @@ use self::input::Input;
 use self::terminal::RawMode;
 use crate::args::{CommandArgs, ShellArgs};
 use crate::clones::SERVICES;
-use crate::named::named;
+use crate::place::{Kept, Place, either};
 use crate::progress::Meter;
 use crate::say::{self, Failure};
 use crate::signals::{self, CtrlC, Signals};
@@ -47,23 +47,25 @@ const LAST_WORDS: Duration = Duration::from_secs(1);
 /// Long enough for a message to leave before this process stops.
 const SEND_TIME: Duration = Duration::from_millis(20);
 
-pub(crate) async fn shell(ShellArgs { script, arguments, common }: ShellArgs) -> Result<u8, Failure> {
+pub(crate) async fn shell(ShellArgs { script, arguments, common }: ShellArgs, place: &Place) -> Result<u8, Failure> {
     let script = script.unwrap_or_else(|| "if command -v bash >/dev/null; then exec bash; else exec sh; fi".into());
-    exec(common, [vec!["sh".into(), "-c".into(), script], arguments].concat()).await
+    exec(common, [vec!["sh".into(), "-c".into(), script], arguments].concat(), place).await
 }
 
-pub(crate) async fn exec(args: CommandArgs, argv: Vec<OsString>) -> Result<u8, Failure> {
+pub(crate) async fn exec(args: CommandArgs, argv: Vec<OsString>, place: &Place) -> Result<u8, Failure> {
     let CommandArgs { name, idle_timeout, timeout, trace, sandbox } = args;
     let variable = std::env::var("SOUNDSTAGE_NAME").ok().filter(|text| name.is_none() && !text.is_empty());
-    let parse =
-        |text: String| text.parse().map_err(|form| ours(format!("SOUNDSTAGE_NAME: {text:?} will not do: {form}")));
+    let parse = |text: String| {
+        text.parse::<soundstage_sandbox::Name>()
+            .map_err(|form| ours(format!("SOUNDSTAGE_NAME: {text:?} will not do: {form}")))
+    };
     let name = name.or(variable.map(parse).transpose()?);
     if name.is_none() && idle_timeout.is_some() {
         return Err(ours("--idle-timeout is for a sandbox with a --name"));
     }
     let given = sandbox.settings(&[("timeout", timeout.as_deref()), ("idle-timeout", idle_timeout.as_deref())]);
-    let given = given.map_err(failure)?;
-    let (sandbox, file) = enter(name, &given, trace.as_deref()).await.map_err(failure)?;
+    let given = Settings { remote: place.0.clone(), ..given.map_err(failure)? };
+    let (sandbox, file) = enter(name.map(|name| place.named(name)), &given, trace.as_deref()).await.map_err(failure)?;
     sandbox.notices().iter().for_each(say::notice);
     // Until now, a signal has ended us and whatever we had started.
     let terminal = terminal::size();
@@ -108,10 +110,10 @@ pub(crate) async fn exec(args: CommandArgs, argv: Vec<OsString>) -> Result<u8, F
 }
 
 /// Also opens the trace's file, before the command could put a link in its place.
-async fn enter(name: Option<Name>, given: &Settings, trace: Option<&Path>) -> Result<(Sandbox, Option<File>), Error> {
+async fn enter(kept: Option<Kept>, given: &Settings, trace: Option<&Path>) -> Result<(Sandbox, Option<File>), Error> {
     let open = |options: &Options| trace.map(|path| options.create_file(path)).transpose();
-    if let Some(name) = name {
-        let sandbox = named(name).enter(given, trace.is_some(), &mut Meter::watcher()).await?;
+    if let Some(kept) = kept {
+        let sandbox = either!(kept, enter(given, trace.is_some(), &mut Meter::watcher()))?;
         return open(sandbox.options()).map(|file| (sandbox, file));
     }
     let state = State::of_user();

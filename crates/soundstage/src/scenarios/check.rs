@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use soundstage_sandbox::{Options, State};
+use soundstage_sandbox::{Options, Settings, State};
 use soundstage_scenario::proof::{Plan, Proof, Role};
 use soundstage_scenario::suite::Job;
 use soundstage_scenario::{Defaults, Run, Scenario, Verdict, terminal};
@@ -12,12 +12,13 @@ use super::load::{Loader, set_stage};
 use super::{INCONCLUSIVE, invalid, unusable};
 use crate::args::{CheckArgs, Output};
 use crate::clones::SERVICES;
+use crate::place::Place;
 use crate::say::{self, FAILED, Failure};
 
-pub(crate) fn check(args: &CheckArgs) -> Result<u8, Failure> {
+pub(crate) fn check(args: &CheckArgs, place: &Place) -> Result<u8, Failure> {
     let state = State::of_user();
     let settings = args.sandbox.settings(&[]).and_then(|given| given.over_files(&state, SERVICES)).map_err(unusable)?;
-    let mut options = Options::new(&settings, state).map_err(unusable)?;
+    let mut options = Options::new(&Settings { remote: place.0.clone(), ..settings }, state).map_err(unusable)?;
     let project = options.workspace().unwrap_or(Path::new("."));
     let defaults = Defaults::read(args.selection.config.as_deref(), project).map_err(invalid)?;
     let loader = Loader {

@@ -20,14 +20,15 @@ use super::{compile, invalid, unusable};
 use crate::args::{ArchalArgs, ReportFormat, RunArgs};
 use crate::clones::SERVICES;
 use crate::exec::OUR_FAILURE;
+use crate::place::Place;
 use crate::say::{self, Failure};
 
 const NAME_THE_AGENT: &str = "give the agent's command after `--`, as in `soundstage run scenarios/ -- python3 agent.py`, \
                               or `--sandbox` for OpenClaw";
 
-pub(crate) fn run(args: &RunArgs, runtime: &Runtime) -> Result<u8, Failure> {
+pub(crate) fn run(args: &RunArgs, place: &Place, runtime: &Runtime) -> Result<u8, Failure> {
     let state = State::of_user();
-    let mut settings = settings(args, &state)?;
+    let mut settings = Settings { remote: place.0.clone(), ..settings(args, &state)? };
     let mut options = Options::new(&settings, state.clone()).map_err(unusable)?;
     let project = options.workspace().unwrap_or(Path::new("."));
     let defaults = Defaults::read(args.selection.config.as_deref(), project).map_err(invalid)?;
@@ -47,6 +48,10 @@ pub(crate) fn run(args: &RunArgs, runtime: &Runtime) -> Result<u8, Failure> {
     let agent = match (named, configured) {
         (Some(_), _) if is_asked_for => return Err(invalid("give either an agent's command or the --openclaw flags")),
         (Some(argv), _) | (_, Some(argv)) if !is_asked_for => Agent::Command(argv),
+        _ if settings.remote.is_some() => {
+            return Err(invalid("OpenClaw is installed on this machine, so a daemon cannot run it")
+                .with_hint("give the agent's command after `--`, with an --image that has it"));
+        }
         _ if wishes.is_stateful && args.parallel > 1 => {
             return Err(invalid("a stateful OpenClaw goes from one run to the next, so they cannot be --parallel"));
         }

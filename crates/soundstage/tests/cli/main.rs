@@ -25,6 +25,7 @@ mod clients;
 mod clones;
 mod config;
 mod conformance;
+mod daemon;
 mod docker;
 mod docker_runtime;
 mod doctor;

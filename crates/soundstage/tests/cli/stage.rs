@@ -201,7 +201,7 @@ impl Drop for Stage {
     /// Named sandboxes outlive the commands that made them.
     fn drop(&mut self) {
         let remove = r#"find "$HOME" -path '*/sandboxes/*' -prune -print 2>/dev/null | while read -r folder; do
-            SOUNDSTAGE_HOME=${folder%/sandboxes/*} soundstage rm "${folder##*/}"
+            SOUNDSTAGE_HOME=${folder%/sandboxes/*} soundstage rm --remote none "${folder##*/}"
         done"#;
         self.sh(remove);
     }
@@ -241,7 +241,7 @@ impl Ran {
 }
 
 impl Background {
-    fn start(command: &mut Command) -> Self {
+    pub(crate) fn start(command: &mut Command) -> Self {
         let mut started = Self(command.process_group(0).stdout(Stdio::piped()).spawn().unwrap());
         assert_eq!(started.line(), "ready");
         started

@@ -6,18 +6,19 @@ use std::{env, fs};
 use rustix::process::Signal;
 use serde_json::Value;
 
+use crate::daemon::Daemon;
 use crate::stage::{Ran, Stage, User, eventually, send, status};
 
 /// Runs each function on a fresh `Setting` of each kind. Those after `isolated:` leave out `local`, and those after
-/// `shared:` a remote engine, whose workspace is a copy.
+/// `shared:` a remote engine and a daemon, whose workspace is a copy.
 macro_rules! conformance {
     (all: $($test:ident),* $(,)?) => {
         conformance!(@each [$($test),*] [native_as_root native_as_user native_image_as_root native_image_as_user
-            docker_as_user docker_image_as_root docker_remote_as_user local_as_user]);
+            docker_as_user docker_image_as_root docker_remote_as_user local_as_user daemon_as_user]);
     };
     (isolated: $($test:ident),* $(,)?) => {
         conformance!(@each [$($test),*] [native_as_root native_as_user native_image_as_root native_image_as_user
-            docker_as_user docker_image_as_root docker_remote_as_user]);
+            docker_as_user docker_image_as_root docker_remote_as_user daemon_as_user]);
     };
     (shared: $($test:ident),* $(,)?) => {
         conformance!(@each [$($test),*] [native_as_root native_as_user native_image_as_root native_image_as_user
@@ -25,7 +26,7 @@ macro_rules! conformance {
     };
     (limited: $($test:ident),* $(,)?) => {
         conformance!(@each [$($test),*] [native_as_root native_image_as_root docker_as_user docker_remote_as_user
-            local_as_root]);
+            local_as_root daemon_as_root]);
     };
     (@each [$($test:ident),*] $kinds:tt) => {$(conformance!(@one $test $kinds);)*};
     (@one $test:ident [$($kind:ident)*]) => {
@@ -70,11 +71,16 @@ pub(crate) fn fixture(name: &str) -> String {
 }
 
 impl Setting {
-    /// `kind` is a backend, then `image` or `remote` if so, and then who starts it.
+    /// `kind` is a backend or `daemon`, then `image` or `remote` if so, and then who starts it.
     pub(crate) fn new(kind: &str) -> Self {
         let mut stage = Stage::new(if kind.ends_with("as_root") { User::Root } else { User::Ordinary });
         let (backend, is_remote) = (kind.split('_').next().unwrap(), kind.contains("remote"));
-        stage.env.push(("SOUNDSTAGE_BACKEND", backend.into()));
+        if backend == "daemon" {
+            let daemon = Daemon::with_mutual_tls(&mut stage, "--permit-publish");
+            stage.servers.push(daemon.process);
+        } else {
+            stage.env.push(("SOUNDSTAGE_BACKEND", backend.into()));
+        }
         if backend == "docker" {
             stage.env.push(("DOCKER_HOST", format!("unix://{}", fixture("ENGINE"))));
         }
