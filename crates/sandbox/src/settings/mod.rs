@@ -171,6 +171,7 @@ impl Settings {
         match parsed.as_ref().err().zip((key == "volumes").then(|| far_volume(value)).flatten()) {
             Some((error, volume)) => {
                 self.unfound = Some(error.to_string());
+                self.paths.retain(|path| *path != volume.host);
                 self.volumes.get_or_insert_default().push(volume);
                 Ok(())
             }

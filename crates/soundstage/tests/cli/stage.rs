@@ -105,6 +105,11 @@ impl Stage {
         self.home.join(".local/state/soundstage")
     }
 
+    /// Only root can enter it.
+    pub(crate) fn network(&self) -> fs::File {
+        fs::File::open(format!("/proc/{}/ns/net", self.holder.0.id())).unwrap()
+    }
+
     /// The user id that the stage's commands have.
     pub(crate) fn uid(&self) -> u32 {
         if geteuid().is_root() && self.user == User::Ordinary { ORDINARY_ID } else { geteuid().as_raw() }

@@ -1,10 +1,14 @@
+use std::os::fd::AsFd;
 use std::path::Path;
 
+use soundstage_sandbox::remote::{Access, Far};
 use soundstage_sandbox::{Kind, Named, Settings, State};
 
 use super::Setting;
 
-conformance![all: trees_are_copied_both_ways, tars_are_streamed_both_ways, the_handle_reads_writes_lists_and_greps];
+conformance![all: trees_are_copied_both_ways, tars_are_streamed_both_ways];
+conformance!(@each [the_handle_reads_writes_lists_and_greps] [native_as_root native_as_user native_image_as_root
+    native_image_as_user docker_as_user docker_image_as_root docker_remote_as_user local_as_user daemon_as_root]);
 conformance![shared: the_host_follows_no_link_that_the_agent_planted];
 
 const TREE: &str = r#"mkdir -p ../tree/{empty,'odd name/é'}; cd ../tree
@@ -74,11 +78,29 @@ fn the_host_follows_no_link_that_the_agent_planted(setting: &Setting) {
     assert_eq!(setting.run("ls ../private; cat ../private/key").success(), "key\nsecret");
 }
 
+/// Moves this thread to the stage's network, where the daemon is.
+fn far(setting: &Setting) -> Far {
+    rustix::thread::move_into_link_name_space(setting.network().as_fd(), None).unwrap();
+    let file = |name: &str| Some(setting.home.join(name).into());
+    let access = Access {
+        remote: Some("https://127.0.0.1:8843".into()),
+        token_file: file("tokens"),
+        ca_cert: file("tls/ca.pem"),
+        client_cert: file("tls/client.pem"),
+        client_key: file("tls/client.key"),
+    };
+    let state = State::at(setting.state());
+    Far::new("box".parse().unwrap(), access.find(&state).unwrap().unwrap(), state, &[])
+}
+
 fn the_handle_reads_writes_lists_and_greps(setting: &Setting) {
     setting.within("mkdir -p src/.git; printf 'one\\nfind me\\r\\n' | tee src/a src/.git/b; printf 'find\\0' >src/binary; ln -s a src/link").success();
     let named = Named::new("box".parse().unwrap(), State::at(setting.state()), &[]);
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
-        let sandbox = named.join(&Settings::default(), false).await.unwrap();
+        let sandbox = match setting.is_on_a_daemon() {
+            true => far(setting).join(&Settings::default(), false).await.unwrap(),
+            false => named.join(&Settings::default(), false).await.unwrap(),
+        };
         let bytes: Vec<u8> = (0..3_000_000u32).map(|n| (n % 251) as u8).collect();
         sandbox.write(Path::new("new/folder/file"), &bytes).await.unwrap();
         assert!(sandbox.read(Path::new("new/folder/file")).await.unwrap() == bytes);

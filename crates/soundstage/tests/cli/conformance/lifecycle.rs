@@ -73,7 +73,7 @@ fn rm_leaves_nothing(setting: &Setting) {
     setting.within(&format!("{litter}; setsid sleep {} &", setting.mark())).success();
     setting.run("soundstage snapshot box one; soundstage rm box").success();
     assert_eq!((setting.sleepers(), setting.containers().len()), (0, 0));
-    assert_eq!(setting.run("find ~/.local/state/soundstage/{sandboxes,layers} -mindepth 1").success(), "");
+    assert_eq!(setting.leftovers(), "");
     setting.run("soundstage rm box").exits(1, &["no sandbox called box"]);
     setting.within("test ! -e ~/a").success();
 }
@@ -86,5 +86,6 @@ fn a_crash_leaves_nothing_to_pile_up(setting: &Setting) {
     eventually("it has ended", || setting.sleepers() == 0);
     setting.run("soundstage exec --cow -- true").success();
     assert_eq!(setting.run("ls ~/.local/state/soundstage/layers").success(), "");
+    eventually("no folder is left", || setting.leftovers().is_empty());
     eventually("no container is left", || setting.containers().is_empty());
 }

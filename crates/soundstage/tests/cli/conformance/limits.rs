@@ -29,7 +29,9 @@ fn a_sandbox_that_outgrows_its_disk_is_stopped(setting: &Setting) {
     let fill = |name: &str, megabytes: u32| {
         format!("./busybox dd if=/dev/urandom of={name} bs=1M count={megabytes} 2>/dev/null")
     };
-    setting.run(&format!("{}; box --cow --disk 8m '{}'", fill("big", 10), fill("$HOME/small", 4))).success();
+    // On a daemon the workspace counts too, or a caller could send in any amount.
+    let big = if setting.is_on_a_daemon() { 1 } else { 10 };
+    setting.run(&format!("{}; box --cow --disk 8m '{}'", fill("big", big), fill("$HOME/small", 4))).success();
     setting.within(&format!("{}; sleep 170", fill("more", 6))).exits(125, &["disk limit of 8m"]);
     setting.within("test -s ~/small && rm more").success();
     setting

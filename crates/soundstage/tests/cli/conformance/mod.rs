@@ -10,7 +10,7 @@ use crate::daemon::Daemon;
 use crate::stage::{Ran, Stage, User, eventually, send, status};
 
 /// Runs each function on a fresh `Setting` of each kind. Those after `isolated:` leave out `local`, and those after
-/// `shared:` a remote engine and a daemon, whose workspace is a copy.
+/// `shared:` a remote engine and a daemon, whose workspace is a copy. A daemon is reached over mutual TLS.
 macro_rules! conformance {
     (all: $($test:ident),* $(,)?) => {
         conformance!(@each [$($test),*] [native_as_root native_as_user native_image_as_root native_image_as_user
@@ -100,6 +100,15 @@ impl Setting {
         }
         stage.sh("cp /bin/busybox busybox").success();
         Self { stage }
+    }
+
+    pub(crate) fn is_on_a_daemon(&self) -> bool {
+        self.env.iter().any(|(name, _)| *name == "SOUNDSTAGE_REMOTE")
+    }
+
+    /// Whatever any state folder still has of sandboxes.
+    pub(crate) fn leftovers(&self) -> String {
+        self.run("find ~ -path '*/sandboxes/*' -o -path '*/layers/*' -o -path '*/remote/*/*'").success().into()
     }
 
     pub(crate) fn use_image(&mut self, image: String) {

@@ -20,7 +20,7 @@ fn a_published_port_carries_any_exchange(setting: &Setting) {
 fn a_port_that_is_taken_is_an_error(setting: &Setting) {
     let _upstream = upstream(setting, "");
     setting.run("box --publish 8080:80 true").exits(125, &["port 8080", "in use", "--publish"]);
-    assert_eq!(setting.run("ls -A ~/.local/state/soundstage/sandboxes").success(), "");
+    assert_eq!(setting.leftovers(), "");
 }
 
 fn fixed_ports_do_not_open_the_network(setting: &Setting) {

@@ -1,10 +1,17 @@
 //! `soundstage serve`, with real clients.
 
+mod api;
+mod bad_input;
+mod client;
+mod life;
+mod permits;
+mod ports;
+
 use std::fs;
 use std::path::PathBuf;
 
 use rustix::process::Signal;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::stage::{Background, Ran, Stage, eventually};
 
@@ -89,6 +96,38 @@ pub(crate) fn as_alice(stage: &Stage, script: &str) -> Ran {
         api() {{ curl -sS -H "Authorization: Bearer $SOUNDSTAGE_TOKEN" -X "$1" "{URL}$2" "${{@:3}}"; }}
         {script}"#
     ))
+}
+
+/// Makes a sandbox as Alice.
+pub(crate) fn create(stage: &Stage, spec: &Value) -> Value {
+    let (status, made) = call(stage, "POST /v1/sandboxes", spec);
+    assert_eq!(status, 201, "{made}");
+    made
+}
+
+/// As Alice. An answer in lines is given as a list.
+pub(crate) fn call(stage: &Stage, route: &str, body: &Value) -> (u16, Value) {
+    stage.write("../body", &if body.is_null() { String::new() } else { body.to_string() });
+    let (method, path) = route.split_once(' ').unwrap();
+    let ran = as_alice(
+        stage,
+        &format!(r"api {method} '{path}' --data-binary @../body -w '\n%{{http_code}}%{{content_type}}'"),
+    );
+    let (text, facts) = ran.success().rsplit_once('\n').unwrap();
+    let mut values = serde_json::Deserializer::from_str(text).into_iter().map(Result::<Value, _>::unwrap);
+    (facts[..3].parse().unwrap(), if facts.ends_with("ndjson") { values.collect() } else { values.next().unwrap() })
+}
+
+/// Runs a script in one of Alice's sandboxes, and gives its stdout.
+#[track_caller]
+pub(crate) fn output(stage: &Stage, sandbox: &str, script: &str) -> String {
+    let (_, events) = call(stage, &format!("POST /v1/sandboxes/{sandbox}/commands"), &json!({ "script": script }));
+    assert_eq!(events.as_array().and_then(|all| all.last()).map(|last| &last["code"]), Some(&json!(0)), "{events}");
+    stream(&events, "stdout").trim().into()
+}
+
+pub(crate) fn stream(events: &Value, name: &str) -> String {
+    events.as_array().unwrap().iter().filter(|it| it["event"] == name).map(|it| it["data"].as_str().unwrap()).collect()
 }
 
 /// The folders of the daemon's sandboxes.

@@ -13,12 +13,12 @@ use serde_json::Value;
 use crate::stage::{Background, PUBLIC_ADDRESS, Stage};
 
 /// Made up.
-const REAL: &str = "sk-test-0f3c9a1b7e5d4c2a8b6f0e1d3c5a7b9e2d4f6a8c";
+pub(crate) const REAL: &str = "sk-test-0f3c9a1b7e5d4c2a8b6f0e1d3c5a7b9e2d4f6a8c";
 const NAMES: &str = "public.test other.test a.public.test api.github.com api.openai.com api.anthropic.com \
                      generativelanguage.googleapis.com";
 
 /// Its certificate is for [`NAMES`] and `far.example`, which only its proxy knows. The stage's machine trusts it.
-fn world(stage: &Stage) -> Background {
+pub(crate) fn world(stage: &Stage) -> Background {
     let names = Vec::from_iter(NAMES.split(' ').chain(["far.example", "localhost"]).map(|name| format!("DNS:{name}")));
     stage
         .sh(&format!(
@@ -38,7 +38,7 @@ fn world(stage: &Stage) -> Background {
 }
 
 /// What is at this JSON pointer in each thing that the world has received, since the last call.
-fn received(stage: &Stage, pointer: &str) -> Vec<String> {
+pub(crate) fn received(stage: &Stage, pointer: &str) -> Vec<String> {
     let log = fs::read_to_string(stage.home.join("received")).unwrap_or_default();
     let _ = fs::remove_file(stage.home.join("received"));
     let field = |line| Some(serde_json::from_str::<Value>(line).unwrap().pointer(pointer)?.clone());
