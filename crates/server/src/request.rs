@@ -24,8 +24,9 @@ use crate::problem::{Problem, Result};
 use crate::tokens::Owner;
 use crate::{Daemon, Origin, PublicUrl};
 
+const MAX_JSON: u64 = 4 * 1024 * 1024;
 /// A sandbox's options may have seeds in them.
-const MAX_JSON: u64 = 32 * 1024 * 1024;
+const MAX_SPEC: u64 = 32 * 1024 * 1024;
 /// More of an upload of unknown length waits on disk.
 const MAX_IN_MEMORY: usize = 1024 * 1024;
 const CHUNK: usize = 128 * 1024;
@@ -79,7 +80,8 @@ impl<T: DeserializeOwned> FromRequest<Arc<Daemon>> for Json<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, daemon: &Arc<Daemon>) -> Result<Self> {
-        let bytes = whole(request.into_body(), daemon).await?;
+        let limit = if request.uri().path() == "/v1/sandboxes" { MAX_SPEC } else { MAX_JSON };
+        let bytes = up_to(limit, request.into_body(), daemon).await?;
         let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
         let mut reader = serde_json::Deserializer::from_slice(if text.is_empty() { b"{}" } else { text });
         let malformed = |error: &dyn std::fmt::Display| Problem::invalid(format!("the body will not do: {error}"));
@@ -122,8 +124,12 @@ impl<T: DeserializeOwned + Send> FromRequestParts<Arc<Daemon>> for Path<T> {
 
 /// A body of the size of a JSON document.
 pub(crate) async fn whole(body: Body, daemon: &Daemon) -> Result<Vec<u8>> {
+    up_to(MAX_JSON, body, daemon).await
+}
+
+async fn up_to(limit: u64, body: Body, daemon: &Daemon) -> Result<Vec<u8>> {
     let patience = daemon.config.request_timeout;
-    let collect = chunks(body, MAX_JSON, patience)?.map_ok(Vec::from).try_concat();
+    let collect = chunks(body, limit, patience)?.map_ok(Vec::from).try_concat();
     timeout(patience, collect).await.map_err(|_| Problem::too_slow())?
 }
 
