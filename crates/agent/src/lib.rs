@@ -1,13 +1,23 @@
-//! The model client, and the agents that Soundstage can drive: any command, or OpenClaw.
+//! The model client, the tools that an agent is given, and the agents that Soundstage can drive: any command,
+//! OpenClaw, or its own.
 
+pub mod apps;
+pub mod browser;
+pub mod builtin;
+pub mod mcp;
 mod model;
 pub mod openclaw;
+mod programs;
+pub mod python;
+pub mod tools;
 
 use std::ffi::OsString;
 use std::time::{Duration, Instant};
 
-use soundstage_sandbox::{Captured, Command, Kept, Sandbox};
+use ring::rand::{SecureRandom, SystemRandom};
+use soundstage_sandbox::{Captured, Command, Error, Kept, Sandbox};
 
+use self::builtin::Builtin;
 pub use self::model::{Model, ModelError, Question, only_object};
 use self::openclaw::OpenClaw;
 
@@ -18,6 +28,7 @@ pub enum Agent {
     /// It finds its task in a variable, and prints its answer.
     Command(Vec<OsString>),
     OpenClaw(Box<OpenClaw>),
+    Builtin(Box<Builtin>, tools::Config),
 }
 
 /// An agent's go at a task.
@@ -29,7 +40,7 @@ pub struct Turn {
 
 /// What kept an agent from its task, through no fault of its own.
 pub enum Mishap {
-    Sandbox(soundstage_sandbox::Error),
+    Sandbox(Error),
     /// What runs the agent did not start, or its model did not answer.
     Harness {
         reason: String,
@@ -37,8 +48,8 @@ pub enum Mishap {
     },
 }
 
-impl From<soundstage_sandbox::Error> for Mishap {
-    fn from(error: soundstage_sandbox::Error) -> Self {
+impl From<Error> for Mishap {
+    fn from(error: Error) -> Self {
         Self::Sandbox(error)
     }
 }
@@ -51,6 +62,7 @@ impl Agent {
                 Turn::of(sandbox, Command { argv: argv.clone(), env, ..Command::default() }, limit).await
             }
             Self::OpenClaw(openclaw) => openclaw.act(sandbox, task, limit).await,
+            Self::Builtin(agent, config) => agent.act(&tools::Toolbox::new(*config), sandbox, task, limit).await,
         }
     }
 }
@@ -61,4 +73,16 @@ impl Turn {
         let outcome = sandbox.capture(command, limit).await.map_err(Mishap::Sandbox);
         Self { outcome, duration: started.elapsed() }
     }
+}
+
+/// It is safe to print, whoever wrote it.
+fn invalid(problem: impl std::fmt::Display) -> Error {
+    Error::Invalid(String::from_iter(problem.to_string().chars().filter(|c| !c.is_control() || *c == '\n')))
+}
+
+/// Fit for a secret.
+fn random_hex<const BYTES: usize>() -> Result<String, Error> {
+    let mut bytes = [0; BYTES];
+    SystemRandom::new().fill(&mut bytes).map_err(|_| invalid("the system gives no random numbers"))?;
+    Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
 }

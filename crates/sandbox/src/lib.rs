@@ -14,6 +14,7 @@ mod jobs;
 mod named;
 mod network;
 mod options;
+mod overview;
 mod passing;
 mod ports;
 mod process;
@@ -42,14 +43,15 @@ pub use self::dotenv::is_secret;
 pub use self::error::Error;
 pub use self::files::{MAX_READ, Matches};
 pub use self::jobs::{Follower, Output};
-pub use self::named::{KEEPER_COMMAND, Listed, Named, TraceReader, keep, list, user_of_image};
+pub use self::named::{KEEPER_COMMAND, Listed, Named, Temporary, TraceReader, keep, list, user_of_image};
 pub use self::network::model_providers;
 pub use self::options::Options;
+pub use self::overview::Overview;
 pub use self::process::{Command, Controls, Events, Process};
 pub use self::sandbox::{Review, Sandbox, Stopped};
 pub use self::secrets::Lent;
 pub use self::settings::values::{Name, Port, duration, show_size, size};
-pub use self::settings::{Choice, Net, Origin, Services, Settings, decode, is_inside, text_of, usual_name};
+pub use self::settings::{Choice, Net, Origin, Services, Settings, decode, is_inside, text_in, text_of, usual_name};
 pub use self::state::State;
 
 /// The most runs of one scenario.

@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use soundstage_backend::{EMPTY_WORKSPACE, Host, Limit, Limits, Mount};
 use soundstage_image::Source;
-use soundstage_kit::{Blueprint, Fault, Turn};
+use soundstage_kit::{Blueprint, Fault, Service, Turn};
 
 use crate::backend::Backend;
 use crate::network::Network;
@@ -51,6 +51,9 @@ pub struct Options {
     pub(crate) env_files: Vec<PathBuf>,
     #[serde(skip)]
     pub clones: Vec<Blueprint>,
+    /// Those of a named sandbox that has been joined, whose keeper has the clones.
+    #[serde(skip)]
+    pub(crate) kept_clones: Vec<&'static dyn Service>,
     #[serde(default)]
     pub faults: Vec<Fault>,
     /// Where the clones' clock starts.
@@ -116,6 +119,7 @@ impl Options {
             env,
             env_files: settings.env_files.clone(),
             clones: settings.clones.clone().unwrap_or_default(),
+            kept_clones: Vec::new(),
             faults: settings.faults.clone(),
             clock: settings.clock,
             network,
@@ -165,7 +169,7 @@ impl Options {
     }
 
     /// Host folders in which a workload may have put links, directly or through `apply`.
-    pub(crate) fn distrusted(&self) -> Vec<PathBuf> {
+    pub fn distrusted(&self) -> Vec<PathBuf> {
         self.mounts().filter(|mount| mount.writable).map(|mount| mount.host.clone()).collect()
     }
 

@@ -1,5 +1,6 @@
 //! Published ports: each connection to the host's loopback becomes a stream to the guest.
 
+use std::collections::BTreeSet;
 use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,7 +10,7 @@ use tokio::net::TcpListener;
 use tokio::sync::{Semaphore, watch};
 use tokio::task::JoinSet;
 
-use crate::{Error, Port};
+use crate::{Error, Port, Sandbox};
 
 /// More wait in the backlog. The other half of the guest's streams is for commands.
 const MAX_CONNECTIONS: usize = MAX_STREAMS / 2;
@@ -46,6 +47,26 @@ impl Ports {
 
     pub(crate) async fn close(&mut self) {
         self.tasks.shutdown().await;
+    }
+}
+
+impl Sandbox {
+    /// Those that [`Sandbox::connect`] can reach, less the ones that stand for the host's.
+    pub async fn listening_ports(&self) -> Result<BTreeSet<u16>, Error> {
+        // The kernel may have no IPv6.
+        let tables = [
+            self.read("/proc/net/tcp".as_ref()).await?,
+            self.read("/proc/net/tcp6".as_ref()).await.unwrap_or_default(),
+        ];
+        let port = |line: &str| {
+            let [_, own, _, "0A", ..] = Vec::from_iter(line.split_whitespace().take(4))[..] else { return None };
+            let (address, port) = own.split_once(':')?;
+            let is_reachable = matches!(address.trim_start_matches('0'), "" | "100007F" | "1000000");
+            u16::from_str_radix(port, 16).ok().filter(|_| is_reachable)
+        };
+        let mut ports = BTreeSet::from_iter(String::from_utf8_lossy(&tables.concat()).lines().filter_map(port));
+        self.options().network.ports(true).iter().for_each(|port| _ = ports.remove(port));
+        Ok(ports)
     }
 }
 

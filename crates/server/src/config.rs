@@ -7,6 +7,8 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use http::Uri;
+use soundstage_agent::builtin::Builtin;
+use soundstage_agent::tools;
 use soundstage_gateway::Host;
 use soundstage_sandbox::{Services, Settings, State};
 
@@ -28,6 +30,11 @@ pub struct Config {
     pub defaults: Settings,
     /// Each lies over those.
     pub presets: BTreeMap<String, Settings>,
+    /// Every token can read the reports that are saved in the state folder.
+    pub shows_reports: bool,
+    pub tools: tools::Config,
+    /// With one, callers have `delegate`, and spend the operator's key.
+    pub delegate: Option<Builtin>,
     pub permits: Permits,
     pub quotas: Quotas,
     /// For a request's head, for the whole of a JSON body, and for each part of any other.

@@ -27,7 +27,7 @@ use crate::listen::Connection;
 use crate::problem::{Problem, Result};
 use crate::request::{Json, header};
 use crate::tokens::Owner;
-use crate::{Daemon, ports};
+use crate::{Daemon, dashboard, ports};
 
 pub(crate) const HEALTH: &str = "/healthz";
 
@@ -97,6 +97,7 @@ pub(crate) async fn answer(
     let answered = match address {
         _ if origin.is_some() && is_preflight(&head) => Ok(preflight(&head)),
         Some(address) => ports::answer(&daemon, &seat, address, head, body).await,
+        None if dashboard::is_wanted(&head) => Ok(dashboard::page()),
         None if route == HEALTH => Ok(Json(json!({ "status": "ok" })).into_response()),
         None => call(&daemon, &seat, routes, head, body).await,
     };

@@ -6,6 +6,7 @@
 
 mod api;
 mod config;
+mod dashboard;
 mod fleet;
 mod front;
 mod listen;

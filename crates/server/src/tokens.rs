@@ -27,6 +27,8 @@ const E2B_PREFIX: &str = "e2b_";
 pub(crate) struct Owner(Arc<str>);
 
 pub(crate) struct Tokens {
+    /// They are in the file that the daemon made.
+    pub(crate) is_own: bool,
     given: Option<String>,
     file: Option<PathBuf>,
     log: Log,
@@ -45,7 +47,8 @@ impl Tokens {
             written.map_err(|error| format!("cannot write {}: {error}", path.display()))?;
             log.info("token_made", json!({ "file": path.to_string_lossy() }));
         }
-        let tokens = Self { given, file: file.or(own), log: log.clone(), owners: RwLock::default() };
+        let tokens =
+            Self { is_own: own.is_some(), given, file: file.or(own), log: log.clone(), owners: RwLock::default() };
         tokens.reload().map(|()| tokens)
     }
 

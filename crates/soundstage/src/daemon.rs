@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::str::FromStr;
 use std::sync::Arc;
 
+use soundstage_agent::tools;
 use soundstage_sandbox::{Choice, Settings, State};
 use soundstage_server::{Config, Log, Origin, Permits, Quotas, Server, TlsFiles};
 
@@ -49,7 +50,8 @@ pub(crate) fn serve(args: DaemonArgs) -> Result<u8, Failure> {
 fn config(args: DaemonArgs) -> Result<Config, Failure> {
     let DaemonArgs { permits, quotas, .. } = &args;
     let (state, unusable) = (State::of_user(), |error| Failure::of_sandbox(INVALID_INPUT, &error));
-    let given = args.sandbox.settings(&[("idle-timeout", quotas.idle_timeout.as_deref())]).map_err(unusable)?;
+    let given = args.sandbox.settings(&[("idle-timeout", quotas.idle_timeout.as_deref())]);
+    let given = given.and_then(tools::Config::with_image).map_err(unusable)?;
     if given.preset.is_some() {
         return Err(Failure::new(INVALID_INPUT, "--preset is a caller's; a daemon has --define-preset NAME=FILE"));
     }
@@ -92,6 +94,9 @@ fn config(args: DaemonArgs) -> Result<Config, Failure> {
         url_pattern: args.url_pattern.clone().map_or_else(pattern, |pattern| Ok(Some(pattern)))?,
         origins: args.allow_origin.iter().cloned().chain(web).collect(),
         defaults,
+        tools: tools::Config::of_variables().map_err(unusable)?,
+        delegate: args.delegate.then(|| args.builtin.agent()).transpose()?,
+        shows_reports: args.show_reports,
         presets: presets.collect::<Result<_, _>>().map_err(unusable)?,
         permits: Permits {
             paths: permits.permit_path.clone(),

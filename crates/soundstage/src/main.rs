@@ -1,5 +1,6 @@
 //! The command line: arguments in, text out. Results go to stdout, and everything else to stderr.
 
+mod agent;
 mod args;
 mod clones;
 mod copy;
@@ -8,13 +9,16 @@ mod doctor;
 mod exec;
 mod images;
 mod job;
+mod mcp;
 mod named;
+mod open;
 mod place;
 mod progress;
 mod say;
 mod scenarios;
 mod signals;
 mod trace;
+mod workbench;
 
 use std::process::exit;
 
@@ -39,11 +43,14 @@ fn main() {
     let result = match args.action {
         Action::Exec(args) => runtime.block_on(exec::exec(args.common, args.command, place)),
         Action::Shell(args) => runtime.block_on(exec::shell(args, place)),
-        Action::Run(args) => scenarios::run(&args, place, &runtime),
+        Action::Run(args) => scenarios::run(*args, place, &runtime),
         Action::Check(args) => scenarios::check(&args, place),
         Action::Compile(args) => scenarios::compile(&args),
         Action::Report(args) => scenarios::report(&args),
         Action::Init { place } => scenarios::init(&place),
+        Action::Mcp(args) => runtime.block_on(mcp::mcp(args, place)),
+        Action::Agent(args) => runtime.block_on(agent::agent(args, place)),
+        Action::Open { name, what, port } => runtime.block_on(open::open(place.named(name), what, port)),
         Action::Named(action) => runtime.block_on(named::act(action, place)),
         Action::Cp { source, target } => runtime.block_on(copy::copy(&source, &target, place)),
         Action::Trace { name, follow, output } => runtime.block_on(trace::trace(place.named(name), follow, output)),
@@ -70,9 +77,11 @@ fn place(action: &Action, access: &Access) -> Result<Place, Failure> {
         Action::Run(_) | Action::Check(_) | Action::Named(_) | Action::Cp { .. } | Action::Trace { .. } => {
             INVALID_INPUT
         }
-        Action::Url { .. } | Action::Clone(CloneAction::Clock { .. } | CloneAction::Export { name: Some(_), .. }) => {
-            INVALID_INPUT
-        }
+        Action::Agent(_)
+        | Action::Mcp(_)
+        | Action::Open { .. }
+        | Action::Url { .. }
+        | Action::Clone(CloneAction::Clock { .. } | CloneAction::Export { name: Some(_), .. }) => INVALID_INPUT,
         _ if access.remote.is_some() => {
             return Err(Failure::new(INVALID_INPUT, "this command does not work with --remote"));
         }

@@ -16,7 +16,7 @@ pub use copy::copy;
 pub use folder::{Folder, replace_file};
 pub use measure::measure;
 pub use pack::pack;
-pub use place::{Distrusted, Place, check_links, create};
+pub use place::{Distrusted, Place, check_links, create, open_file};
 pub use remove::remove;
 pub use unpack::unpack;
 

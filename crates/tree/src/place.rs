@@ -103,6 +103,15 @@ pub fn check_links(path: &Path, distrusted: &[PathBuf]) -> io::Result<()> {
     resolve(path, &mut |link| refuse(link, &left)).map(drop)
 }
 
+/// Opens a file to read it, through no link that a workload may have made.
+pub fn open_file(path: &Path, distrusted: &[PathBuf]) -> io::Result<File> {
+    let real = resolve(path, &mut |link| refuse(link, distrusted))?;
+    match real.parent().zip(real.file_name()).filter(|_| distrusted.iter().any(|folder| real.starts_with(folder))) {
+        Some((parent, name)) => by_descriptors(parent)?.read(name),
+        None => File::open(path),
+    }
+}
+
 /// Opens a file to write it anew, through no link that a workload may have made.
 pub fn create(path: &Path, distrusted: &[PathBuf]) -> io::Result<File> {
     let real = resolve(path, &mut |link| refuse(link, distrusted))?;

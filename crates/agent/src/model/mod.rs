@@ -1,7 +1,8 @@
-//! One question to a language model, and its answer.
+//! A language model: one question and its answer, or the next step of a conversation.
 //!
 //! Keys and addresses come from our own environment alone. A scenario may be a stranger's, and chooses only the name.
 
+mod chat;
 mod provider;
 
 use std::thread;
@@ -11,6 +12,7 @@ use serde_json::Value;
 use soundstage_https::{host_of, proxy_for};
 use ureq::http::Uri;
 
+pub(crate) use self::chat::{Chat, Message, Reply, ToolCall};
 use self::provider::Provider;
 
 const ATTEMPTS: u32 = 4;
@@ -98,10 +100,25 @@ impl Model {
 
     /// Blocks until there is an answer, or the retries are used up.
     pub fn ask(&self, question: &Question<'_>) -> Result<String, ModelError> {
-        let (mut attempt, mut has_options) = (1, true);
+        let body = |has_options| self.provider.body(&self.name, question, has_options);
+        self.persist(true, body, |answer| self.provider.text(answer))
+    }
+
+    /// It blocks in the same way.
+    pub(crate) fn converse(&self, chat: &Chat) -> Result<Reply, ModelError> {
+        self.persist(false, |_| self.provider.chat_body(&self.name, chat), |answer| self.provider.reply(answer))
+    }
+
+    fn persist<T>(
+        &self,
+        mut has_options: bool,
+        body: impl Fn(bool) -> Value,
+        read: impl Fn(&Value) -> Result<T, String>,
+    ) -> Result<T, ModelError> {
+        let mut attempt = 1;
         let reason = loop {
-            match self.try_once(question, has_options) {
-                Ok(text) => return Ok(text),
+            match self.try_once(&body(has_options)).and_then(|answer| read(&answer).map_err(Setback::Final)) {
+                Ok(read) => return Ok(read),
                 Err(Setback::BadRequest(_)) if has_options => has_options = false,
                 Err(Setback::Passing(_, wait)) if attempt < ATTEMPTS => {
                     thread::sleep(wait.unwrap_or(FIRST_WAIT * (1 << (attempt - 1))).min(LONGEST_WAIT));
@@ -114,7 +131,7 @@ impl Model {
         Err(ModelError::Failed { model: self.name(), reason })
     }
 
-    fn try_once(&self, question: &Question<'_>, has_options: bool) -> Result<String, Setback> {
+    fn try_once(&self, body: &Value) -> Result<Value, Setback> {
         let host = host_of(&self.url);
         let proxy = proxy_for(&self.url).map_err(|error| Setback::Final(error.to_string()))?;
         let config = self.http.post(&self.url).config().proxy(proxy).timeout_connect(Some(TO_CONNECT));
@@ -130,8 +147,7 @@ impl Model {
             ureq::Error::Http(_) => Setback::Final(format!("{} cannot go in a header", self.provider.key_variable())),
             error => Setback::Passing(format!("cannot reach {host}: {error}"), None),
         };
-        let body = self.provider.body(&self.name, question, has_options).to_string();
-        let mut response = request.send(body).map_err(unreachable)?;
+        let mut response = request.send(body.to_string()).map_err(unreachable)?;
         let wait = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
         let body = response.body_mut().with_config().limit(MAX_ANSWER_BYTES).read_to_vec().map_err(unreachable)?;
         let document: Value = serde_json::from_slice(&body).unwrap_or_default();
@@ -145,7 +161,7 @@ impl Model {
             format!("{host} answered {status}{}{message}", if message.is_empty() { "" } else { ": " })
         };
         match status {
-            200 => self.provider.text(&document).map_err(Setback::Final),
+            200 => Ok(document),
             400 | 422 => Err(Setback::BadRequest(complaint())),
             408 | 409 | 429 | 500.. => Err(Setback::Passing(complaint(), wait.map(Duration::from_secs))),
             _ => Err(Setback::Final(complaint())),

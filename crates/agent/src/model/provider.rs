@@ -123,6 +123,14 @@ impl Provider {
     }
 
     pub(super) fn text(self, answer: &Value) -> Result<String, String> {
+        match self.spoken(answer) {
+            (_, true) => Err("it was cut off at its limit of tokens".into()),
+            (text, false) => text.ok_or_else(|| "the response holds no text".into()),
+        }
+    }
+
+    /// With whether it was cut off.
+    pub(super) fn spoken(self, answer: &Value) -> (Option<String>, bool) {
         let joined = |parts: &Value| {
             let spoken = parts.as_array()?.iter().filter(|part| part["thought"] != true);
             Some(spoken.filter_map(|part| part["text"].as_str()).collect())
@@ -138,10 +146,6 @@ impl Provider {
                 (joined(&candidate["content"]["parts"]), &candidate["finishReason"])
             }
         };
-        match (text, stop.as_str().unwrap_or_default()) {
-            (_, "max_tokens" | "length" | "MAX_TOKENS") => Err("it was cut off at its limit of tokens".into()),
-            (Some(text), _) => Ok(text),
-            (None, _) => Err("the response holds no text".into()),
-        }
+        (text, matches!(stop.as_str(), Some("max_tokens" | "length" | "MAX_TOKENS")))
     }
 }

@@ -18,7 +18,7 @@ use serde_json::Value;
 use soundstage_sandbox::{Captured, Choice, Command, Error, Kept, Process, Sandbox, Services, Settings, State};
 
 use self::package::Package;
-use crate::{Mishap, Turn};
+use crate::{Mishap, Turn, invalid};
 
 const MEMORY: u64 = 4 << 30;
 /// In the sandbox's home folder.
@@ -60,10 +60,6 @@ pub struct OpenClaw {
     /// A tar of the home that the next run starts from.
     home: Mutex<File>,
     is_stateful: bool,
-}
-
-fn invalid(problem: impl std::fmt::Display) -> Error {
-    Error::Invalid(String::from_iter(problem.to_string().chars().filter(|c| !c.is_control() || *c == '\n')))
 }
 
 impl OpenClaw {

@@ -25,7 +25,7 @@ use tokio::time::{sleep, timeout};
 
 use super::protocol::{ASK, Hello, JOIN, Reply, Request, SOCKET, VERSION};
 use super::record::Record;
-use super::{clones, trace};
+use super::{Named, clones, temporary, trace};
 use crate::running::Running;
 use crate::secrets::Offer;
 use crate::{Error, Options, Review, Services, State};
@@ -83,13 +83,20 @@ pub async fn keep(folder: PathBuf, services: Services) {
     if let Some((keeper, listener, idle_timeout)) = started {
         LocalSet::new().run_until(Rc::new(keeper).serve(listener, idle_timeout)).await;
     }
-    // Held until the process has gone, and its ports with it.
-    std::mem::forget(lock);
+    let name = folder.file_name().and_then(|name| name.to_str()?.parse().ok());
+    match name.filter(|_| temporary::is_abandoned(&folder)) {
+        Some(name) => {
+            drop(lock);
+            let _ = Named::new(name, state_around(&folder), services).release().await;
+        }
+        // Held until the process has gone, and its ports with it.
+        None => std::mem::forget(lock),
+    }
 }
 
 impl Keeper {
     async fn start(folder: &Path, services: Services) -> Result<(Self, UnixListener, Option<Duration>), Error> {
-        let state = State::at(folder.ancestors().nth(2).unwrap_or(folder).into());
+        let state = state_around(folder);
         let failed = |source| Error::State { path: folder.into(), source };
         let mut record = Record::read(folder, &state)?.ok_or(io::ErrorKind::NotFound.into()).map_err(failed)?;
         // The state folder may have moved.
@@ -145,6 +152,7 @@ impl Keeper {
             () = tidy => {}
             () = self.running.link.ended() => {}
             () = self.told_to_stop.notified() => {}
+            () = temporary::abandoned(&self.folder) => {}
             () = self.idle_for(idle_timeout.unwrap_or_default()), if idle_timeout.is_some() => {}
         }
         drop(listener);
@@ -370,6 +378,10 @@ impl Keeper {
             let _ = file.and_then(|mut file| writeln!(file, "{notice}"));
         }
     }
+}
+
+fn state_around(folder: &Path) -> State {
+    State::at(folder.ancestors().nth(2).unwrap_or(folder).into())
 }
 
 fn identity(path: &Path) -> Option<(u64, u64)> {

@@ -6,6 +6,7 @@
 //! | `private/` | Its private files and its clones' state |
 //! | `snapshots/TAG/` | A copy of `private/` |
 //! | `socket`, `lock`, `log` | Its keeper's, who holds the lock for as long as it lives |
+//! | `owner` | Locked by the process with which a temporary sandbox goes |
 //! | `trace.jsonl`, `trace.old.jsonl` | Its trace |
 //! | `lease.json` | The daemon's, if that made it |
 //! | `audit.json`, `notices` | The audit's baseline, and what it found while nobody was there to be told |
@@ -19,6 +20,7 @@ mod listing;
 mod protocol;
 mod record;
 mod snapshot;
+mod temporary;
 mod trace;
 mod visit;
 
@@ -35,6 +37,7 @@ pub use self::keeper::{KEEPER_COMMAND, keep};
 pub use self::listing::{Listed, list, user_of_image};
 use self::protocol::{Connection, Reply, Request};
 pub(crate) use self::record::Record;
+pub use self::temporary::Temporary;
 pub use self::trace::TraceReader;
 pub(crate) use self::visit::Visit;
 use crate::dotenv::Cover;

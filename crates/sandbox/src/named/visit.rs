@@ -191,7 +191,7 @@ impl Named {
     async fn visit(
         &self,
         mut keeper: Connection,
-        Record { options, .. }: Record,
+        Record { mut options, clones, .. }: Record,
         given: &Settings,
         trace: bool,
         mut notices: Vec<String>,
@@ -227,6 +227,7 @@ impl Named {
         let (link, _) = linked.map_err(|_| Error::Setup("the guest did not answer".into()))??;
 
         context.env.extend(variables);
+        options.kept_clones = self.services.iter().copied().filter(|it| clones.contains_key(it.name())).collect();
         // A keeper that has just started has said it already.
         if matches!(options.backend, Some(Backend::Local)) && !notices.iter().any(|notice| notice == local::WARNING) {
             notices.push(local::WARNING.into());

@@ -11,7 +11,7 @@ use soundstage_gateway::trace::Document;
 use soundstage_kit::{History, Records, Service};
 
 pub use crate::running::Context;
-use crate::{Listed, Name, Review};
+use crate::{Listed, Name, Overview, Review};
 
 /// What a sandbox is to be. Each option is written as on the command line, and what is left out is the operator's.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -220,6 +220,7 @@ pub enum Told {
     Welcome {
         id: Name,
         context: Context,
+        overview: Overview,
         memory: Option<u64>,
         notices: Vec<String>,
     },

@@ -15,7 +15,7 @@ use super::{Order, Tunnel, wishes};
 use crate::passing::write_back;
 use crate::running::Context;
 use crate::sandbox::Holder;
-use crate::{Error, GUEST_DEADLINE, Name, Options, Review, Sandbox, Stopped, printable};
+use crate::{Error, GUEST_DEADLINE, Name, Options, Overview, Review, Sandbox, Stopped, printable};
 
 /// How long a scenario's run waits for a daemon that is full.
 const QUEUE_TIME: Duration = Duration::from_secs(300);
@@ -24,6 +24,7 @@ pub(crate) struct Stay {
     tunnel: Tunnel,
     id: Name,
     pub(crate) options: Options,
+    pub(crate) overview: Overview,
     /// Of a sandbox that ends with this stay.
     copy: Option<(Layer, Scratch)>,
 }
@@ -31,6 +32,7 @@ pub(crate) struct Stay {
 pub(super) struct Welcome {
     pub(super) id: Name,
     context: Context,
+    overview: Overview,
     memory: Option<u64>,
     notices: Vec<String>,
 }
@@ -45,14 +47,16 @@ impl Tunnel {
     }
 
     pub(super) async fn knock(&mut self, asked: &Asked) -> Result<Welcome, Error> {
-        let Told::Welcome { id, context, memory, notices } = self.ask(asked).await? else { return Err(out_of_turn()) };
-        Ok(Welcome { id, context, memory, notices: notices.iter().map(|notice| printable(notice)).collect() })
+        let Told::Welcome { id, context, overview, memory, notices } = self.ask(asked).await? else {
+            return Err(out_of_turn());
+        };
+        Ok(Welcome { id, context, overview, memory, notices: notices.iter().map(|notice| printable(notice)).collect() })
     }
 }
 
 impl Stay {
     pub(super) async fn begin(mut tunnel: Tunnel, welcome: Welcome, mut options: Options) -> Result<Sandbox, Error> {
-        let Welcome { id, context, memory, notices } = welcome;
+        let Welcome { id, context, overview, memory, notices } = welcome;
         let (reader, writer) = split(tunnel.take_bytes()?);
         let linked = timeout(GUEST_DEADLINE, soundstage_wire::connect(reader, writer, Side::Host)).await;
         let (link, _) = linked.map_err(|_| Error::Setup("the guest did not answer".into()))??;
@@ -61,7 +65,7 @@ impl Stay {
             link,
             context,
             notices,
-            holder: Holder::Daemon(Box::new(Self { tunnel, id, options, copy: None })),
+            holder: Holder::Daemon(Box::new(Self { tunnel, id, options, overview, copy: None })),
         })
     }
 

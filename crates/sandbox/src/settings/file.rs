@@ -162,8 +162,12 @@ pub fn text(path: &Path, limit: u64) -> io::Result<String> {
     if !path.metadata()?.is_file() {
         return Err(io::Error::other("it is not a plain file"));
     }
+    text_in(File::open(path)?, limit)
+}
+
+pub fn text_in(file: File, limit: u64) -> io::Result<String> {
     let mut bytes = Vec::new();
-    if File::open(path)?.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+    if file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
         return Err(io::Error::other(format!("it is larger than {} KiB", limit >> 10)));
     }
     decode(bytes)

@@ -18,7 +18,7 @@ use soundstage_kit::{Blueprint, Fault, Service, Turn};
 
 pub use self::clone::usual_name;
 pub(crate) use self::file::values_in;
-pub use self::file::{decode, is_inside, text as text_of};
+pub use self::file::{decode, is_inside, text as text_of, text_in};
 use self::values::{Name, Port, duration, far_volume, host_path, show_size, size, variable, volume};
 use crate::dotenv::Glob;
 use crate::remote::Remote;

@@ -83,6 +83,11 @@ impl Saved {
         self.ids().into_iter().map(listed).collect()
     }
 
+    /// Never a file elsewhere.
+    pub fn by_id(&self, id: &str) -> Option<Result<Report, Error>> {
+        self.ids().iter().any(|saved| saved == id).then(|| read(&self.0.join(format!("{id}.json"))))
+    }
+
     /// `latest`, `previous`, the start of an id, or a file that `-o json` wrote.
     pub fn open(&self, name: &Path) -> Result<Report, Error> {
         let (ids, word) = (self.ids(), name.to_string_lossy());

@@ -62,7 +62,15 @@ async fn converse(daemon: &Daemon, owner: Owner, tunnel: &mut Tunnel) -> Result<
         draft.iter().flat_map(|draft| &draft.notices).chain(inside.notices()).map(|notice| leased.reword(notice));
     let mut notices = Vec::from_iter(notices);
     notices.dedup();
-    tunnel.send(&Told::Welcome { id: leased.id().clone(), context, memory: inside.memory_limit(), notices }).await?;
+    tunnel
+        .send(&Told::Welcome {
+            id: leased.id().clone(),
+            context,
+            overview: inside.overview(),
+            memory: inside.memory_limit(),
+            notices,
+        })
+        .await?;
     let (bytes, mut relay) = (tunnel.take_bytes()?, JoinSet::new());
     relay.spawn(async move {
         let (mut link, mut bytes) = (link, bytes);

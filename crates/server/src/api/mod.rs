@@ -4,8 +4,11 @@ mod catalog;
 mod commands;
 mod files;
 mod link;
+mod reports;
 mod sandboxes;
+mod screen;
 mod state;
+mod tools;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -52,8 +55,11 @@ fn catalog() -> Catalog {
     api.add("about", "GET /v1/about", about).says("Say what this daemon offers.").gives::<About>(200);
     sandboxes::declare(&mut api);
     commands::declare(&mut api);
+    screen::declare(&mut api);
     files::declare(&mut api);
     state::declare(&mut api);
+    tools::declare(&mut api);
+    reports::declare(&mut api);
     link::declare(&mut api);
     api
 }
@@ -73,6 +79,8 @@ struct About {
     /// How many sandboxes this token may have.
     max_sandboxes: usize,
     max_lifetime_seconds: Option<u64>,
+    /// Whether `/v1/reports` shows any.
+    has_reports: bool,
 }
 
 async fn about(State(daemon): State<Arc<Daemon>>) -> Json<About> {
@@ -83,6 +91,7 @@ async fn about(State(daemon): State<Arc<Daemon>>) -> Json<About> {
         clones: daemon.config.services.iter().map(|service| service.name()).collect(),
         max_sandboxes: quotas.sandboxes_a_token.min(quotas.sandboxes),
         max_lifetime_seconds: quotas.max_lifetime.map(|most| most.as_secs()),
+        has_reports: daemon.has_reports(),
     })
 }
 

@@ -41,6 +41,9 @@ pub(super) fn declare(api: &mut Catalog) {
         .says("Make a sandbox from its private files and its clones' state.")
         .takes::<Fork>()
         .gives::<Described>(201);
+    api.add("list_ports", "GET /v1/sandboxes/{sandbox}/ports", list_ports)
+        .says("List the first 64 ports on which something listens.")
+        .gives::<BTreeMap<u16, PortUrls>>(200);
     api.add("port", "GET /v1/sandboxes/{sandbox}/ports/{port}", port)
         .says("Say where one of its ports is reached.")
         .gives::<PortUrls>(200);
@@ -116,4 +119,16 @@ async fn port(
     Path((_, port)): Path<(String, std::num::NonZeroU16)>,
 ) -> Result<Json<PortUrls>> {
     daemon.urls(&base, &leased, port.get()).await.map(Json)
+}
+
+async fn list_ports(
+    State(daemon): State<Arc<Daemon>>,
+    Own(leased): Own,
+    base: PublicUrl,
+) -> Result<Json<BTreeMap<u16, PortUrls>>> {
+    let mut all = BTreeMap::new();
+    for port in leased.enter().await?.listening_ports().await?.into_iter().take(64) {
+        all.insert(port, daemon.urls(&base, &leased, port).await?);
+    }
+    Ok(Json(all))
 }

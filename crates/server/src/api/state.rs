@@ -19,7 +19,6 @@ use crate::problem::{Problem, Result};
 use crate::request::{Json, Path, Query};
 use crate::response::{HEARTBEAT, NDJSON, streamed, write_line};
 
-const MAX_SNAPSHOTS: usize = 32;
 const MAX_PATCH: usize = 64 * 1024 * 1024;
 const POLL: Duration = Duration::from_millis(100);
 
@@ -58,11 +57,7 @@ pub(super) fn declare(api: &mut Catalog) {
 }
 
 async fn snapshot(Own(leased): Own, Path((_, tag)): Path<(String, Name)>) -> Result<Json<Done>> {
-    if leased.snapshots() >= MAX_SNAPSHOTS {
-        return Err(Problem::forbidden(format!("a sandbox on a daemon can have {MAX_SNAPSHOTS} snapshots"))
-            .with_hint("remove one"));
-    }
-    Ok(done(&leased, leased.act(async move |named| named.snapshot(&tag).await).await?))
+    Ok(done(&leased, leased.snapshot(tag).await?))
 }
 
 async fn delete_snapshot(Own(leased): Own, Path((_, tag)): Path<(String, Name)>) -> Result<Json<Done>> {

@@ -1,11 +1,12 @@
 //! One of the daemon's sandboxes.
 
 use std::ops::Deref;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::json;
+use soundstage_agent::tools::Toolbox;
 use soundstage_sandbox::remote::api::Described;
 use soundstage_sandbox::{Error, Lent, Name, Named, Sandbox, Settings, Stopped};
 use tokio::runtime::Handle;
@@ -14,6 +15,8 @@ use tokio::sync::watch;
 use super::{Lease, blocking};
 use crate::Log;
 use crate::problem::{Problem, Result};
+
+const MAX_SNAPSHOTS: usize = 32;
 
 pub(crate) struct Leased {
     pub(super) named: Named,
@@ -25,6 +28,7 @@ pub(crate) struct Leased {
     pub(super) stage: watch::Sender<Stage>,
     pub(super) max_lifetime: Option<Duration>,
     pub(super) log: Log,
+    pub(crate) toolbox: OnceLock<Toolbox>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -128,8 +132,12 @@ impl Leased {
         Ok(Described { listed, token, preset, labels, ends, notices: Vec::new() })
     }
 
-    pub(crate) fn snapshots(&self) -> usize {
-        self.named.snapshots().len()
+    pub(crate) async fn snapshot(self: &Arc<Self>, tag: Name) -> Result<Vec<String>> {
+        if self.named.snapshots().len() >= MAX_SNAPSHOTS {
+            return Err(Problem::forbidden(format!("a sandbox on a daemon can have {MAX_SNAPSHOTS} snapshots"))
+                .with_hint("remove one"));
+        }
+        self.act(async move |named| named.snapshot(&tag).await).await
     }
 
     pub(super) fn is_overdue(&self, now: Timestamp) -> bool {
@@ -151,6 +159,11 @@ impl Leased {
 }
 
 impl Inside {
+    /// The caller is then to stop it.
+    pub(crate) fn into_sandbox(mut self) -> Sandbox {
+        self.sandbox.take().expect("it is taken only at the end")
+    }
+
     /// The notices are then the caller's to show. After a drop, they go to the log.
     pub(crate) async fn leave(mut self) -> Stopped {
         match self.sandbox.take() {

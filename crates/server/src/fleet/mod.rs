@@ -123,6 +123,7 @@ impl Fleet {
             stage: watch::Sender::new(stage),
             max_lifetime: self.quotas.max_lifetime,
             log: self.log.clone(),
+            toolbox: Default::default(),
         })
     }
 

@@ -7,6 +7,7 @@
 //!
 //! In both, the sandbox's token may follow the id directly.
 
+pub(crate) mod cdp;
 mod forward;
 mod guard;
 
@@ -25,6 +26,9 @@ use crate::front::{self, Party, Seat};
 use crate::problem::{Problem, Result};
 use crate::request::host_of;
 use crate::{Daemon, PublicUrl};
+
+/// In a path, it stands where a port would.
+pub(crate) const CDP: &str = "cdp";
 
 /// What a request says of where it is going.
 #[derive(Debug, PartialEq)]
@@ -96,10 +100,18 @@ async fn by_path(
         let names = &leased.lease().port_names;
         (names.get(word).copied().filter(|_| !word.is_empty()), names.get("").copied())
     };
-    let found = number(word).or(named).map(|port| (port, 3)).or(usual.map(|port| (port, 2)));
+    let found =
+        number(word).or(named).or((word == CDP).then_some(0)).map(|port| (port, 3)).or(usual.map(|port| (port, 2)));
     let (port, parts) = found.ok_or_else(|| Problem::not_found("the path names no port; expected /ID/PORT/"))?;
     let (own, path) = whole.split_at(whole.match_indices('/').nth(parts - 1).map_or(whole.len(), |(at, _)| at));
     let prefix = format!("{}{own}", daemon.config.public_url.as_ref().map_or("", |url| &url.prefix));
+
+    if word == CDP {
+        let origin =
+            daemon.config.public_url.as_ref().map(|url| url.origin.clone()).or_else(|| daemon.origin_of(&head));
+        let origin = origin.ok_or_else(|| Problem::invalid("the request names no valid host"))?;
+        return cdp::answer(daemon, seat, leased, (&format!("{}{prefix}", origin.0), path), head).await;
+    }
 
     // The page has no origin, so to the browser its own requests are another's.
     let is_own_page = pass.is_in_address && head.headers.get(ORIGIN).is_some_and(|origin| origin == "null");
@@ -131,14 +143,20 @@ impl Leased {
 impl Daemon {
     pub(crate) async fn urls(&self, base: &PublicUrl, leased: &Leased, port: u16) -> Result<PortUrls> {
         let by_path = format!("{}{}/{}/{port}/", base.origin.0, base.prefix, leased.key());
-        let by_subdomain = self.domain(base).map(|domain| {
-            let scheme = base.origin.0.split(':').next().unwrap_or_default();
-            format!("{scheme}://{port}-{}.{domain}/?{TOKEN_PARAMETER}={}", leased.id(), leased.lease().token)
-        });
+        let by_subdomain = self.config.domain.as_ref().and_then(|_| self.page_url(base, leased, port, "/"));
         let published = leased.describe().await?.listed.ports.into_iter().find(|published| published.sandbox == port);
         let by_pattern = self.config.url_pattern.as_ref().zip(published).map(|(pattern, port)| pattern.with(port.host));
         let url = by_pattern.as_ref().or(by_subdomain.as_ref()).unwrap_or(&by_path).clone();
         Ok(PortUrls { url, by_path, by_subdomain, by_pattern })
+    }
+
+    /// For an application that needs an origin of its own. A browser finds any name below `localhost` by itself.
+    pub(crate) fn page_url(&self, base: &PublicUrl, leased: &Leased, port: u16, page: &str) -> Option<String> {
+        let (scheme, authority) = base.origin.0.split_once("://")?;
+        let own_port = ["localhost:", "127.0.0.1:", "[::1]:"].iter().find_map(|host| authority.strip_prefix(host));
+        let domain = self.domain(base).or(own_port.map(|own| format!("localhost:{own}")))?;
+        let (joint, token) = (if page.contains('?') { '&' } else { '?' }, leased.lease().token.clone());
+        Some(format!("{scheme}://{port}-{}.{domain}{page}{joint}{TOKEN_PARAMETER}={token}", leased.id()))
     }
 
     /// The operator's, with the port of the public URL.

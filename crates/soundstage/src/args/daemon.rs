@@ -12,6 +12,7 @@ use soundstage_server::{Domain, Origin, PathPermit, PublicUrl, UrlPattern};
 
 use super::SandboxArgs;
 use super::clone::address;
+use super::tools::BuiltinArgs;
 
 #[derive(clap::Args)]
 pub(crate) struct DaemonArgs {
@@ -45,6 +46,14 @@ pub(crate) struct DaemonArgs {
     /// Let pages from this origin call the daemon and the sandboxes' ports
     #[arg(long, value_name = "ORIGIN")]
     pub(crate) allow_origin: Vec<Origin>,
+    /// Let every token read your saved scenario reports [default: only the token that the daemon made]
+    #[arg(long)]
+    pub(crate) show_reports: bool,
+    /// Offer the tool `delegate`, with which callers spend your model's key
+    #[arg(long)]
+    pub(crate) delegate: bool,
+    #[command(flatten)]
+    pub(crate) builtin: BuiltinArgs,
     /// Print the API's OpenAPI document, and do nothing else
     #[arg(long)]
     pub(crate) openapi: bool,

@@ -5,6 +5,7 @@ mod daemon;
 mod remote;
 mod sandbox;
 mod scenario;
+mod tools;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -20,6 +21,8 @@ pub(crate) use self::sandbox::SandboxArgs;
 pub(crate) use self::scenario::{
     ArchalArgs, CheckArgs, CompileArgs, ModelArgs, Outputs, ReportArgs, ReportFormat, RunArgs, Selection,
 };
+
+pub(crate) use self::tools::{AgentArgs, BenchArgs, McpArgs, Opened};
 
 const EXIT_CODES: &str = "Exits as the command did; 124 on time-out, 125 if Soundstage failed, 126 if the command cannot \
                           be run, 127 if it was not found, 128+N after signal N.";
@@ -76,6 +79,23 @@ pub(crate) enum Action {
         /// A folder, or a .md file
         #[arg(value_name = "PATH", default_value = "scenarios")]
         place: PathBuf,
+    },
+    /// Give an agent a sandbox's tools, as an MCP server on stdin and stdout
+    #[command(
+        after_help = "It also reads SANDBOX_ENABLED, SANDBOX_IMAGE, SANDBOX_TIMEOUT, SANDBOX_MAX_CONCURRENT and \
+                            DATA_TOOLS_ENABLED."
+    )]
+    Mcp(McpArgs),
+    /// Have the built-in agent do a task, with its model on this machine and its tools in a sandbox
+    #[command(after_help = "Exits 2 for invalid input, 3 if the model is down, and 1 if the agent could not finish.")]
+    Agent(AgentArgs),
+    /// Print an address for a named sandbox's browser, desktop or editor, and serve it until interrupted
+    Open {
+        name: Name,
+        what: Opened,
+        /// The port on this machine's loopback [default: any that is free]
+        #[arg(long, default_value = "0", hide_default_value = true)]
+        port: u16,
     },
     #[command(flatten)]
     Named(NamedAction),

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{ValueEnum, ValueHint, value_parser};
+use soundstage_agent::builtin::MAX_STEPS;
 use soundstage_scenario::JUDGE_BUDGET;
 
 use super::{Format, SandboxArgs};
@@ -26,15 +27,22 @@ pub(crate) struct Selection {
 
 #[derive(clap::Args)]
 pub(crate) struct ModelArgs {
-    /// The model that judges and translates, such as anthropic/claude-sonnet-4-5 [default: the scenario's own, or one
-    /// whose key is set]
-    #[arg(short, long, alias = "evaluator-model", value_name = "[PROVIDER/]NAME")]
-    model: Option<String>,
+    /// A model, such as anthropic/claude-sonnet-4-5. In a `run` with no other agent, the built-in one uses it. Otherwise
+    /// it is --evaluator-model
+    #[arg(short, long, value_name = "[PROVIDER/]NAME")]
+    pub(crate) model: Option<String>,
+    /// The model that judges and translates [default: the scenario's own, or one whose key is set]
+    #[arg(long, value_name = "[PROVIDER/]NAME")]
+    evaluator_model: Option<String>,
 }
 
 impl ModelArgs {
+    /// Of the one that judges and translates.
     pub(crate) fn name(&self) -> Option<String> {
-        self.model.clone().or_else(|| std::env::var("SOUNDSTAGE_MODEL").ok().filter(|name| !name.is_empty()))
+        self.evaluator_model
+            .clone()
+            .or(self.model.clone())
+            .or_else(|| std::env::var("SOUNDSTAGE_MODEL").ok().filter(|name| !name.is_empty()))
     }
 }
 
@@ -89,6 +97,12 @@ pub(crate) struct RunArgs {
     pub(crate) compile: bool,
     #[command(flatten)]
     pub(crate) model: ModelArgs,
+    /// Use the built-in agent, though a config names another
+    #[arg(long, conflicts_with = "agent")]
+    pub(crate) built_in: bool,
+    /// How often the built-in agent may ask its model in a run
+    #[arg(long, value_name = "NUMBER", default_value_t = MAX_STEPS, value_parser = value_parser!(u32).range(1..))]
+    pub(crate) max_steps: u32,
     /// How much of a run's record the judge is shown
     #[arg(long, value_name = "BYTES", default_value_t = JUDGE_BUDGET as u32, value_parser = value_parser!(u32).range(1000..))]
     pub(crate) judge_budget: u32,

@@ -5,8 +5,9 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use jiff::Timestamp;
+use soundstage_agent::builtin::Builtin;
 use soundstage_agent::openclaw::{OpenClaw, Wishes};
-use soundstage_agent::{Agent, Model};
+use soundstage_agent::{Agent, Model, tools};
 use soundstage_sandbox::{Options, Settings, State};
 use soundstage_scenario::suite::Job;
 use soundstage_scenario::terminal::{self, Narrator};
@@ -24,11 +25,11 @@ use crate::place::Place;
 use crate::say::{self, Failure};
 
 const NAME_THE_AGENT: &str = "give the agent's command after `--`, as in `soundstage run scenarios/ -- python3 agent.py`, \
-                              or `--sandbox` for OpenClaw";
+                              or `--model` for the built-in agent, or `--sandbox` for OpenClaw";
 
-pub(crate) fn run(args: &RunArgs, place: &Place, runtime: &Runtime) -> Result<u8, Failure> {
+pub(crate) fn run(mut args: RunArgs, place: &Place, runtime: &Runtime) -> Result<u8, Failure> {
     let state = State::of_user();
-    let mut settings = Settings { remote: place.0.clone(), ..settings(args, &state)? };
+    let mut settings = Settings { remote: place.0.clone(), ..settings(&args, &state)? };
     let mut options = Options::new(&settings, state.clone()).map_err(unusable)?;
     let project = options.workspace().unwrap_or(Path::new("."));
     let defaults = Defaults::read(args.selection.config.as_deref(), project).map_err(invalid)?;
@@ -37,6 +38,10 @@ pub(crate) fn run(args: &RunArgs, place: &Place, runtime: &Runtime) -> Result<u8
     let (wishes, is_asked_for) = wishes(&args.archal);
 
     let lacks_agent = named.is_none() && configured.is_none() && !is_asked_for && !args.archal.is_sandboxed;
+    let is_builtin = args.built_in || lacks_agent && args.model.model.is_some();
+    // It is then no longer the judge, which must be the same for every model that is compared.
+    let builtin = is_builtin.then(|| builtin(args.model.model.take(), args.max_steps)).transpose()?;
+    let (args, lacks_agent) = (&args, lacks_agent && !is_builtin);
     let mut scenarios = match load(args, &defaults, &options) {
         Ok(_) if lacks_agent => Err(invalid("no agent to run").with_hint(NAME_THE_AGENT)),
         // The agent's command may have been taken for scenarios.
@@ -45,9 +50,12 @@ pub(crate) fn run(args: &RunArgs, place: &Place, runtime: &Runtime) -> Result<u8
     }?;
     adjust(&mut scenarios, args, &settings)?;
 
-    let agent = match (named, configured) {
-        (Some(_), _) if is_asked_for => return Err(invalid("give either an agent's command or the --openclaw flags")),
-        (Some(argv), _) | (_, Some(argv)) if !is_asked_for => Agent::Command(argv),
+    let agent = match (builtin, named, configured) {
+        (Some(_), ..) | (_, Some(_), _) if is_asked_for => {
+            return Err(invalid("give either an agent's command or the --openclaw flags"));
+        }
+        (Some(builtin), ..) => builtin,
+        (_, Some(argv), _) | (.., Some(argv)) if !is_asked_for => Agent::Command(argv),
         _ if settings.remote.is_some() => {
             return Err(invalid("OpenClaw is installed on this machine, so a daemon cannot run it")
                 .with_hint("give the agent's command after `--`, with an --image that has it"));
@@ -63,7 +71,9 @@ pub(crate) fn run(args: &RunArgs, place: &Place, runtime: &Runtime) -> Result<u8
             Agent::OpenClaw(Box::new(openclaw))
         }
     };
-    options.protect_model_keys().map_err(unusable)?;
+    if !is_builtin {
+        options.protect_model_keys().map_err(unusable)?;
+    }
     options.env.splice(..0, defaults.agent_model.map(|model| ("ARCHAL_ENGINE_MODEL".into(), model.into())));
     set_stage(&scenarios, &mut options, true)?;
     let inputs = scenarios.iter().flat_map(|scenario| scenario.seed_files.iter().chain([&scenario.path]).cloned());
@@ -90,6 +100,14 @@ pub(crate) fn run(args: &RunArgs, place: &Place, runtime: &Runtime) -> Result<u8
         format => print(&suite.report, format)?,
     }
     kept.map(|()| suite.report.exit_code())
+}
+
+fn builtin(model: Option<String>, max_steps: u32) -> Result<Agent, Failure> {
+    let config = tools::Config::of_variables().map_err(unusable)?;
+    if !config.is_enabled {
+        return Err(invalid("SANDBOX_ENABLED is false, so the built-in agent would have no tools"));
+    }
+    Ok(Agent::Builtin(Builtin { model: Model::choose(model.as_deref()).map_err(invalid)?, max_steps }.into(), config))
 }
 
 fn settings(args: &RunArgs, state: &State) -> Result<Settings, Failure> {
