@@ -6,6 +6,7 @@ mod client;
 mod life;
 mod permits;
 mod ports;
+mod tools;
 
 use std::fs;
 use std::path::PathBuf;

@@ -2,6 +2,7 @@
 
 FOLDER/replies.json lists what to reply, and the last is repeated. Each request is added to FOLDER/asked.jsonl.
 A reply is a text, {"status", "body"}, or {"exec": COMMAND}: a streamed tool call, and then the tool's output as text.
+{"calls": [[TOOL, ARGUMENTS], …]} calls those tools.
 """
 
 import json
@@ -28,6 +29,33 @@ def spoken(path, text):
             ]
         }
     return {"choices": [{"message": {"content": text}, "finish_reason": "stop"}]}
+
+
+def calling(path, calls):
+    calls = [(f"call{index}", *call) for index, call in enumerate(calls)]
+    if path.endswith("/v1/messages"):
+        uses = [
+            {"type": "tool_use", "id": key, "name": name, "input": given}
+            for key, name, given in calls
+        ]
+        return {"content": uses, "stop_reason": "tool_use"}
+    if path.endswith(":generateContent"):
+        parts = [
+            {"functionCall": {"name": name, "args": given}} for _, name, given in calls
+        ]
+        return {"candidates": [{"content": {"parts": parts}, "finishReason": "STOP"}]}
+    uses = [
+        {
+            "id": key,
+            "type": "function",
+            "function": {
+                "name": name,
+                "arguments": given if isinstance(given, str) else json.dumps(given),
+            },
+        }
+        for key, name, given in calls
+    ]
+    return {"choices": [{"message": {"content": None, "tool_calls": uses}}]}
 
 
 def streamed(messages, command):
@@ -72,6 +100,10 @@ class Model(BaseHTTPRequestHandler):
         reply = next_reply()
         if isinstance(reply, str):
             self.answer(200, "application/json", json.dumps(spoken(self.path, reply)))
+        elif "calls" in reply:
+            self.answer(
+                200, "application/json", json.dumps(calling(self.path, reply["calls"]))
+            )
         elif "exec" in reply:
             self.answer(
                 200, "text/event-stream", streamed(body["messages"], reply["exec"])

@@ -1,6 +1,7 @@
 //! What surrounds a run: the judge, lock files, suites, reports, other tools' habits, and the library.
 
 mod archal;
+mod builtin;
 mod check;
 mod compile;
 mod judge;
