@@ -1,10 +1,13 @@
-//! What GitHub does to every response of its API: media types, ETags, and the headers of rate limits and scopes.
+//! What GitHub does to every response of its API: media types, ETags, and the headers of CORS, rate limits and scopes.
 
 use std::hash::BuildHasher;
 
 use foldhash::quality::FixedState;
-use http::header::{CACHE_CONTROL, CONTENT_TYPE, ETAG};
-use http::{HeaderValue, StatusCode};
+use http::header::{
+    ACCESS_CONTROL_ALLOW_HEADERS, ACCESS_CONTROL_ALLOW_METHODS, ACCESS_CONTROL_ALLOW_ORIGIN,
+    ACCESS_CONTROL_EXPOSE_HEADERS, CACHE_CONTROL, CONTENT_TYPE, ETAG,
+};
+use http::{HeaderValue, Method, StatusCode};
 use jiff::SignedDuration;
 use soundstage_kit::{Allowance, Response, Usage};
 
@@ -15,6 +18,9 @@ const SCOPES: &str = "admin:org, admin:repo_hook, delete_repo, gist, notificatio
 
 pub(crate) fn finish(call: &Call, response: &mut Response) {
     if call.request.host != hosts::API && call.request.host != hosts::UPLOADS {
+        return;
+    }
+    if allow_any_origin(call, response) {
         return;
     }
     let is_json =
@@ -56,6 +62,24 @@ pub(crate) fn finish(call: &Call, response: &mut Response) {
     if call.caller.id().is_some() {
         headers.insert("x-oauth-scopes", HeaderValue::from_static(SCOPES));
     }
+}
+
+/// True if the request was a browser's preflight, which is now answered.
+fn allow_any_origin(call: &Call, response: &mut Response) -> bool {
+    let is_preflight = call.request.method == Method::OPTIONS;
+    if is_preflight {
+        *response = Response::default();
+        *response.status_mut() = StatusCode::NO_CONTENT;
+        // The wildcard does not cover `Authorization`.
+        response.headers_mut().insert(ACCESS_CONTROL_ALLOW_HEADERS, HeaderValue::from_static("Authorization, *"));
+        response
+            .headers_mut()
+            .insert(ACCESS_CONTROL_ALLOW_METHODS, HeaderValue::from_static("GET, POST, PATCH, PUT, DELETE"));
+    }
+    for name in [ACCESS_CONTROL_ALLOW_ORIGIN, ACCESS_CONTROL_EXPOSE_HEADERS] {
+        response.headers_mut().insert(name, HeaderValue::from_static("*"));
+    }
+    is_preflight
 }
 
 /// The caller's limit on a resource, and their use of it after this cost.
