@@ -61,7 +61,11 @@ case $1 in
   ;;
 "the editor")
   command -v openvscode-server >/dev/null || missing openvscode-server "conda-forge's package openvscode-server"
-  exec openvscode-server --host 127.0.0.1 --port "$2" --without-connection-token --telemetry-level off \
-    --server-data-dir "$own/editor"
+  prefix=$(dirname "$(readlink -f "$(command -v openvscode-server)")")/..
+  set -- --host 127.0.0.1 --port "$2" --without-connection-token --telemetry-level off --server-data-dir "$own/editor"
+  # conda-forge's launcher works only with its own environment first on PATH, which the editor's terminal would inherit.
+  main=$prefix/share/openvscode-server/out/server-main.js
+  [ ! -e "$main" ] || exec "$prefix/bin/node" "$main" "$@"
+  exec openvscode-server "$@"
   ;;
 esac

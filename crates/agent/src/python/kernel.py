@@ -151,6 +151,7 @@ def shell(command: str) -> None:
 class Kernel:
     def __init__(self) -> None:
         self.outlet = Outlet()
+        self.pid = os.getpid()
         self.count = 0
         self.is_running = False
         self.loop: Any = None
@@ -260,7 +261,10 @@ class Kernel:
                 self.show_figures()
             finally:
                 self.is_running = False
-        except BaseException as error:
+                # A child that the cell forked must not answer for it.
+                if os.getpid() != self.pid:
+                    os._exit(0)
+        except BaseException as error:  # noqa: BLE001 (whatever a cell raises is its result)
             report = traceback.TracebackException.from_exception(error)
             report.stack[:] = [
                 frame for frame in report.stack if frame.filename != __file__

@@ -7,8 +7,8 @@ use soundstage_sandbox::{Error, Name};
 use super::{Call, Draft, Kind, Snapshots, Tool};
 use crate::invalid;
 
-/// Saves the sandbox's own files under a tag, for `restore`. It saves no running program, no Python variable, and no
-/// folder that is shared with the user.
+/// Saves the sandbox's own files, and the state of any cloned service, for `restore`. It saves no running program, no
+/// Python variable, and no folder that is shared with the user.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Snapshot {
@@ -16,7 +16,7 @@ pub(super) struct Snapshot {
     tag: String,
 }
 
-/// Ends every program in the sandbox, Python and the browser too, and puts its own files back as a snapshot has them.
+/// Ends every program in the sandbox, Python and the browser too, and puts back all that a snapshot saved.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Restore {
