@@ -136,6 +136,52 @@ need_clients_image() (
     --include=ca-certificates,curl,default-jre-headless,git,nodejs,python3-venv
 )
 
+# The MCP client and Playwright into .tools/mcp, and beside them a wheel of DuckDB for the agent to install.
+need_tool_clients() (
+  local pins=tests/clients/tools/requirements.txt
+  cmp -s $pins .tools/mcp/installed-from && return
+  umask 022
+  /usr/bin/python3 -m venv --clear .tools/mcp
+  .tools/mcp/bin/pip install --quiet --no-compile --no-deps --requirement <(grep -v ^duckdb $pins)
+  .tools/mcp/bin/pip download --quiet --dest .tools/mcp/wheels --requirement <(grep ^duckdb $pins)
+  cp $pins .tools/mcp/installed-from
+)
+
+# Builds the Dockerfiles in images/ on a local Debian, and keeps the desktop's files in .tools/images/root. They run as
+# one stage, since storing a layer takes as long as making it.
+# Buildah needs no daemon, and the tests' engine has no network.
+need_built_images() (
+  local top=$PWD/.tools/images store=/etc/ssl/certs/ca-certificates.crt name base settings=()
+  cat images/*/Dockerfile | cmp -s - "$top/installed-from" && return
+  umask 022
+  bootstrap .tools/debian.tar --variant=apt
+  rm -rf "$top"
+  mkdir -p "$top/root"
+  build() { buildah --root "$top/store" --runroot "$top/run" --storage-driver vfs "$@"; }
+  # Downloads trust what this machine trusts.
+  for name in MAMBA_SSL_VERIFY NODE_EXTRA_CA_CERTS PIP_CERT; do settings+=(--env "$name=/etc/ssl/machine.crt"); done
+  base=$(build from scratch)
+  build add --quiet "$base" .tools/debian.tar /
+  build copy --quiet "$base" "$(command -v micromamba)" /bin/micromamba
+  build copy --quiet "$base" $store /etc/ssl/machine.crt
+  build config "${settings[@]}" --env PATH=/usr/local/bin:/usr/sbin:/usr/bin "$base"
+  build commit --quiet --rm "$base" base >/dev/null
+  {
+    cat images/standard/Dockerfile
+    sed '1,/^FROM/d' images/desktop/Dockerfile
+    echo 'RUN cp --archive --one-file-system /. /mnt'
+    # Its build launches it, which is all that is tested.
+    sed '1,/^FROM/d' images/openclaw/Dockerfile
+    # Only the last stage is stored.
+    printf '%s\n' 'FROM scratch' 'LABEL empty=true'
+  } >"$top/Dockerfile"
+  build bud --isolation chroot --pull-never --skip-unused-stages=false --volume "$top/root:/mnt" \
+    --build-arg BASE=base --build-arg MICROMAMBA=base --file "$top/Dockerfile" images &>"$top/log" ||
+    { tail -n 30 "$top/log" >&2 && return 1; }
+  rm -r "$top"/{store,run}
+  cat images/*/Dockerfile >"$top/installed-from"
+)
+
 # The pinned linters, into .tools/python.
 need_python_tools() {
   cmp -s scripts/tools.txt .tools/python/installed-from && return

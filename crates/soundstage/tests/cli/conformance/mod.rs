@@ -47,6 +47,7 @@ mod limits;
 mod mounts;
 mod network;
 mod secrets;
+mod tools;
 
 /// `box` runs a script in the sandbox of that name, with any options first.
 const PRELUDE: &str = r#"set -euo pipefail

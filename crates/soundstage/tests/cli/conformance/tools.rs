@@ -1,0 +1,24 @@
+//! `soundstage mcp`.
+
+use serde_json::json;
+
+use super::Setting;
+use crate::tools::{call, exchange, says};
+
+conformance!(all: tools_reach_the_workspace_and_leave_nothing_behind);
+
+fn tools_reach_the_workspace_and_leave_nothing_behind(setting: &Setting) {
+    let shell = |id, command: &str| call(id, "shell", &json!({"command": command}));
+    let [snapshot, restore] =
+        [(2, "snapshot"), (4, "restore")].map(|(id, tool)| call(id, tool, &json!({"tag": "one"})));
+    let steps = json!([
+        shell(1, "echo before >~/mine"),
+        snapshot,
+        shell(3, "echo after >~/mine"),
+        restore,
+        shell(5, "cp ~/mine made; seq 20000"),
+    ]);
+    says(&exchange(setting, "soundstage mcp", &[&steps])[0][4], "The whole is in");
+    assert_eq!(setting.sh("cat made; soundstage ls -o json").success(), "before\n[]");
+    assert_eq!(setting.containers(), [""; 0]);
+}
