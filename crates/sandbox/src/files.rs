@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use soundstage_tree::{Place, pack, unpack};
 use soundstage_wire::Stream;
-use soundstage_wire::tool::{Entry, MISSING, Match, Tool};
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use soundstage_wire::tool::{Details, Entry, MISSING, Match, Seen, Tool};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::runtime::Handle;
+use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
 
 use crate::{Command, Error, Kept, Process, Sandbox, printable};
@@ -17,6 +18,8 @@ use crate::{Command, Error, Kept, Process, Sandbox, printable};
 const BUFFER: usize = 256 * 1024;
 /// Of a file that is read into memory, and of a listing.
 pub const MAX_READ: u64 = 64 * 1024 * 1024;
+/// Of one line from a watch, which has a few paths in it.
+const MAX_SEEN: u64 = 64 * 1024;
 
 pub struct Matches {
     pub found: Vec<Match>,
@@ -49,6 +52,46 @@ impl Sandbox {
 
     pub async fn list(&self, path: &Path) -> Result<Vec<Entry>, Error> {
         self.lines(Tool::List { path: path.into() }, &step("list", path)).await
+    }
+
+    /// A link is described, and not followed.
+    pub async fn stat(&self, path: &Path) -> Result<Details, Error> {
+        let found = self.lines(Tool::Stat { path: path.into() }, &step("find", path)).await?.pop();
+        found.ok_or_else(|| soundstage_wire::Error::Protocol("a listing that is not one").into())
+    }
+
+    /// All that is in a folder, down to `depth` levels.
+    pub async fn walk(&self, path: &Path, depth: u32) -> Result<Vec<Details>, Error> {
+        self.lines(Tool::Walk { path: path.into(), depth }, &step("list", path)).await
+    }
+
+    /// Also makes those above it. It may exist.
+    pub async fn make_folder(&self, path: &Path) -> Result<(), Error> {
+        self.output(Tool::MakeFolder { path: path.into() }, &step("make", path)).await.map(drop)
+    }
+
+    /// Replaces a file at `to`, and makes its folders.
+    pub async fn rename(&self, from: &Path, to: &Path) -> Result<(), Error> {
+        self.output(Tool::Rename { from: from.into(), to: to.into() }, &step("move", from)).await.map(drop)
+    }
+
+    /// A folder goes with its contents.
+    pub async fn delete(&self, path: &Path) -> Result<(), Error> {
+        self.output(Tool::Delete { path: path.into() }, &step("remove", path)).await.map(drop)
+    }
+
+    /// Reports what happens in a folder, until it fails or is dropped. Gives the reason.
+    pub async fn watch(&self, path: &Path, is_recursive: bool, to: mpsc::Sender<Seen>) -> Error {
+        let relay = async move |_, stdout: Stream| {
+            let (mut from, mut line) = (tokio::io::BufReader::new(stdout), Vec::new());
+            while (&mut from).take(MAX_SEEN).read_until(b'\n', &mut line).await? > 0 {
+                to.send(serde_json::from_slice(&line)?).await.map_err(|_| io::ErrorKind::BrokenPipe)?;
+                line.clear();
+            }
+            Ok(())
+        };
+        let ended = self.with_tool(Tool::Watch { path: path.into(), is_recursive }, &step("watch", path), relay).await;
+        ended.err().unwrap_or_else(|| soundstage_wire::Error::Protocol("a watch that ends").into())
     }
 
     /// The first `limit` lines that match a regular expression, in a file or below a folder. It passes over links,

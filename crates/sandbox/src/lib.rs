@@ -35,7 +35,7 @@ pub use soundstage_image::Progress;
 pub use soundstage_wire::Stream;
 pub use soundstage_wire::job::{Ending, Job, Terms};
 pub use soundstage_wire::message::{Channel, Control, Event, INPUT_SAMPLE, Signal, Size};
-pub use soundstage_wire::tool::{Entry, Kind, Match};
+pub use soundstage_wire::tool::{Act, Details, Entry, Kind, Match, Seen};
 pub use soundstage_workspace::{Applied, Change, Changes, Content, Diff, Status};
 
 pub use self::capture::{Captured, Kept};

@@ -43,6 +43,33 @@ pub enum Tool {
         path: OsString,
         name: Option<OsString>,
     },
+    /// Writes the [`Details`] of a path, as a line of JSON.
+    Stat {
+        path: OsString,
+    },
+    /// The same for all that is in a folder, down to `depth` levels. A folder comes just before its contents.
+    Walk {
+        path: OsString,
+        depth: u32,
+    },
+    /// Writes a line of JSON for each thing that is [`Seen`] in a folder, until it is killed.
+    Watch {
+        path: OsString,
+        is_recursive: bool,
+    },
+    /// As `mkdir -p`.
+    MakeFolder {
+        path: OsString,
+    },
+    /// As `mv -T`. It makes the folders above `to`.
+    Rename {
+        from: OsString,
+        to: OsString,
+    },
+    /// As `rm -r`.
+    Delete {
+        path: OsString,
+    },
     /// These three are for the host, where it needs a process in a user namespace.
     Remove {
         path: OsString,
@@ -78,6 +105,41 @@ pub enum Kind {
     Folder,
     Link(OsString),
     Other,
+}
+
+/// In its text, whatever is not UTF-8 is U+FFFD.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Details {
+    pub path: String,
+    /// For a link, that of what it leads to, if that exists.
+    pub kind: Option<Kind>,
+    /// Of a link.
+    pub target: Option<String>,
+    pub size: u64,
+    pub mode: u32,
+    /// In seconds since 1970, and nanoseconds.
+    pub modified: (i64, i32),
+    pub owner: String,
+    pub group: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Seen {
+    /// The first. No later change is missed.
+    Ready,
+    /// `name` starts at the watched folder. It has `details` if it is still there.
+    Change { name: String, act: Act, details: Option<Details> },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Act {
+    /// Or moved there.
+    Created,
+    Written,
+    /// Its mode, owner or times have changed.
+    Attributes,
+    MovedAway,
+    Removed,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

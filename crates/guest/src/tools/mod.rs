@@ -1,5 +1,8 @@
 //! The file tools. Each is a process of its own, started as a command.
 
+mod details;
+mod watch;
+
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::os::fd::AsFd;
@@ -10,6 +13,8 @@ use regex_lite::Regex;
 use rustix::process::{getegid, geteuid};
 use soundstage_tree::{Folder, Place, pack, replace_file, unpack};
 use soundstage_wire::tool::{Entry, Kind, Match, Tool};
+
+use self::details::Accounts;
 
 const BUFFER: usize = 128 * 1024;
 const MAX_SHOWN: usize = 4096;
@@ -25,6 +30,12 @@ pub(crate) fn run(tool: Tool) -> io::Result<()> {
         Tool::Write { path, length } => write(path.as_ref(), input, length).map(|()| vec![]),
         Tool::List { path } => list(path.as_ref(), &mut out).map(|()| vec![]),
         Tool::Grep { path, pattern, limit } => grep(path.into(), &pattern, limit, &mut out).map(|()| vec![]),
+        Tool::Stat { path } => write_line(&mut out, &Accounts::read().describe(path.as_ref())?).map(|()| vec![]),
+        Tool::Walk { path, depth } => Accounts::read().walk(path.as_ref(), depth, &mut out).map(|()| vec![]),
+        Tool::Watch { path, is_recursive } => watch::watch(path.as_ref(), is_recursive, &mut out).map(|()| vec![]),
+        Tool::MakeFolder { path } => fs::create_dir_all(path).map(|()| vec![]),
+        Tool::Rename { from, to } => rename(from.as_ref(), to.as_ref()).map(|()| vec![]),
+        Tool::Delete { path } => delete(path.as_ref()).map(|()| vec![]),
         Tool::Remove { path } => soundstage_tree::remove(path.as_ref()).map(|()| vec![]),
         Tool::Copy { from, to } => soundstage_tree::copy(from.as_ref(), to.as_ref()).map(|()| vec![]),
         Tool::Measure { path } => writeln!(out, "{}", soundstage_tree::measure(path.as_ref())?).map(|()| vec![]),
@@ -61,6 +72,45 @@ fn write(path: &Path, input: impl Read, length: u64) -> io::Result<()> {
     })
 }
 
+fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    from.symlink_metadata()?;
+    to.parent().map_or(Ok(()), fs::create_dir_all)?;
+    match fs::rename(from, to) {
+        // The workspace, the home folder and `/tmp` are each a mount of their own.
+        Err(error) if error.kind() == io::ErrorKind::CrossesDevices => carry(from, to).and_then(|()| delete(from)),
+        renamed => renamed,
+    }
+}
+
+/// Copies to the very name `to`.
+fn carry(from: &Path, to: &Path) -> io::Result<()> {
+    let (folder, name) = to.parent().zip(to.file_name()).ok_or(io::ErrorKind::InvalidInput)?;
+    let own = from.symlink_metadata()?;
+    if own.is_dir() && folder.canonicalize()?.starts_with(from.canonicalize()?) {
+        return Err(io::Error::other("a folder cannot be moved into itself"));
+    }
+    if own.is_dir() {
+        let _ = fs::remove_dir(to);
+        soundstage_tree::copy(from, to).and_then(|()| fs::set_permissions(to, own.permissions()))
+    } else if own.is_symlink() {
+        let _ = fs::remove_file(to);
+        std::os::unix::fs::symlink(from.read_link()?, to)
+    } else {
+        let fill =
+            |file: &mut File| io::copy(&mut open(from)?, file).and_then(|_| file.set_permissions(own.permissions()));
+        replace_file(&Folder::open(&folder.canonicalize()?)?, name, 0o600, fill)
+    }
+}
+
+/// Unlike [`Tool::Remove`], it changes no mode and moves nothing on the way, so a watcher sees only removals.
+fn delete(path: &Path) -> io::Result<()> {
+    if path.symlink_metadata()?.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }
+}
+
+fn write_line(out: &mut impl Write, value: &impl serde::Serialize) -> io::Result<()> {
+    writeln!(out, "{}", serde_json::to_string(value)?)
+}
+
 fn sorted(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
     paths.sort();
@@ -77,7 +127,7 @@ fn list(folder: &Path, out: &mut impl Write) -> io::Result<()> {
             Err(_) => Kind::Other,
         };
         let (size, mode, modified) = (found.len(), found.mode() & 0o7777, found.mtime());
-        writeln!(out, "{}", serde_json::to_string(&Entry { name: name.into(), kind, size, mode, modified })?)?;
+        write_line(out, &Entry { name: name.into(), kind, size, mode, modified })?;
     }
     Ok(())
 }
@@ -111,7 +161,7 @@ fn search(path: &Path, pattern: &Regex, limit: &mut usize, out: &mut impl Write)
         if pattern.is_match(whole) {
             let text: String = whole.chars().take(MAX_SHOWN).collect();
             let found = Match { path: path.into(), line, truncated: text.len() < whole.len(), text };
-            writeln!(out, "{}", serde_json::to_string(&found)?)?;
+            write_line(out, &found)?;
             *limit -= 1;
         }
         line += u64::from(bytes.ends_with(b"\n"));
