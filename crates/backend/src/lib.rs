@@ -47,6 +47,8 @@ pub struct Mount {
 pub struct Spec<'a> {
     pub host: &'a Host,
     pub workspace: Option<&'a Mount>,
+    /// A link to the workspace, where the root is the host's and nothing else stands there.
+    pub workspace_alias: Option<&'a Path>,
     /// Writes to the workspace go to a [`Layer`].
     pub copy_on_write: bool,
     pub volumes: &'a [Mount],

@@ -84,6 +84,7 @@ impl Options {
         let spec = Spec {
             host: &self.host,
             workspace: None,
+            workspace_alias: None,
             copy_on_write: false,
             volumes: &[],
             folder: None,
@@ -197,6 +198,7 @@ impl Options {
         let spec = Spec {
             host: &self.host,
             workspace: self.workspace.as_ref(),
+            workspace_alias: self.workspace_alias.as_deref(),
             copy_on_write: self.is_layered(),
             volumes: &self.volumes,
             folder,

@@ -34,6 +34,8 @@ pub struct Options {
     pub(crate) dockerfile: Option<PathBuf>,
     /// With none, the sandbox works in `/workspace`, which is a volume or empty.
     pub(crate) workspace: Option<Mount>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) workspace_alias: Option<PathBuf>,
     /// Writes to the workspace go to a private layer.
     pub copy_on_write: bool,
     pub(crate) volumes: Vec<Mount>,
@@ -111,6 +113,7 @@ impl Options {
             image: settings.image.clone(),
             dockerfile: settings.dockerfile.clone(),
             workspace,
+            workspace_alias: settings.workspace_alias.clone(),
             copy_on_write: settings.cow.unwrap_or(false),
             volumes,
             hidden: settings.hidden.clone(),

@@ -88,6 +88,9 @@ impl Planner<'_> {
         for (path, target) in &toolchains.links {
             self.link(path, target)?;
         }
+        if let Some(alias) = spec.workspace_alias {
+            self.link(alias, spec.directory())?;
+        }
         self.trust(toolchains.prefixes())?;
         let env = [etc::variables(name, user.0, &home), toolchains.variables()].concat();
         self.secrets = toolchains.secrets;

@@ -101,6 +101,8 @@ pub struct Settings {
     pub workspace: Option<PathBuf>,
     /// The current folder is no default for it.
     pub empty_workspace: bool,
+    /// A link to the workspace, for a client that assumes its path. An image gets none.
+    pub workspace_alias: Option<PathBuf>,
     pub cow: Option<bool>,
     pub mount_cwd: Option<bool>,
     pub volumes: Option<Vec<Mount>>,
@@ -317,6 +319,11 @@ impl Settings {
         looser.into_iter().flatten().next()
     }
 
+    /// The limits on processors and on memory, with their defaults.
+    pub fn size(&self) -> (Option<f64>, Option<u64>) {
+        (self.cpus.unwrap_or(Some(CPUS)), self.memory.unwrap_or(Some(MEMORY)))
+    }
+
     /// Those that a daemon's client sees to itself.
     pub(crate) fn about_the_workspace(&self) -> Self {
         let is_workspace = |volume: &&Mount| volume.guest == Path::new(EMPTY_WORKSPACE);
@@ -373,6 +380,7 @@ impl Settings {
             backend: self.backend.or(below.backend),
             runtime: self.runtime.or(below.runtime),
             workspace: self.workspace.or(below.workspace),
+            workspace_alias: self.workspace_alias.or(below.workspace_alias),
             cow: self.cow.or(below.cow),
             mount_cwd: self.mount_cwd.or(below.mount_cwd),
             volumes: self.volumes.or(below.volumes),
