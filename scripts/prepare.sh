@@ -127,6 +127,16 @@ need_wheels() {
   cp tests/clients/requirements.txt .tools/wheels/installed-from
 }
 
+# E2B's SDK for the system's Python, into .tools/e2b. Its pins are its own, since they clash with the other clients'.
+need_e2b() (
+  cmp -s tests/clients/e2b/requirements.txt .tools/e2b/installed-from && return
+  /usr/bin/python3 -c 'import ensurepip' 2>/dev/null || install_packages "Python's venv module" python3-venv
+  umask 022
+  /usr/bin/python3 -m venv --clear .tools/e2b
+  .tools/e2b/bin/pip install --quiet --no-deps --only-binary :all: --requirement tests/clients/e2b/requirements.txt
+  cp tests/clients/e2b/requirements.txt .tools/e2b/installed-from
+)
+
 # An image with the clients, as .tools/clients.tar. It has conda's in /opt/conda if those are installed.
 need_clients_image() (
   local hooks=()

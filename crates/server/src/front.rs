@@ -23,6 +23,7 @@ use hyper::body::{Frame, SizeHint};
 use serde_json::json;
 use tower_service::Service;
 
+use crate::e2b::envd;
 use crate::listen::Connection;
 use crate::problem::{Problem, Result};
 use crate::request::{Json, header};
@@ -87,7 +88,10 @@ pub(crate) async fn answer(
         (head.method.clone(), head.headers.get(ORIGIN).filter(|_| daemon.allows_origin(&head)).cloned());
 
     let address = ports::Address::of(&head);
-    let route = if address.is_some() {
+    let is_for_envd = envd::claims(&head, address.as_ref());
+    let route = if is_for_envd {
+        "envd"
+    } else if address.is_some() {
         "port"
     } else if head.uri.path() == HEALTH {
         HEALTH
@@ -96,6 +100,7 @@ pub(crate) async fn answer(
     };
     let answered = match address {
         _ if origin.is_some() && is_preflight(&head) => Ok(preflight(&head)),
+        _ if is_for_envd => Ok(envd::answer(&daemon, &seat, address, head, body).await),
         Some(address) => ports::answer(&daemon, &seat, address, head, body).await,
         None if dashboard::is_wanted(&head) => Ok(dashboard::page()),
         None if route == HEALTH => Ok(Json(json!({ "status": "ok" })).into_response()),
@@ -135,14 +140,18 @@ async fn call(daemon: &Daemon, seat: &Seat, mut routes: Router, mut head: Parts,
     }
     seat.charge(Party::Token(owner.clone()))?;
     head.extensions.insert(owner);
-    let Ok(mut response) = routes.call(Request::from_parts(head, body)).await;
-    // Much of it is a sandbox's own, and must never run as a page of the daemon's.
+    let Ok(response) = routes.call(Request::from_parts(head, body)).await;
+    Ok(make_inert(response))
+}
+
+/// Much of what the daemon sends is a sandbox's own, and must never run as a page of the daemon's.
+pub(crate) fn make_inert(mut response: Response) -> Response {
     for (name, value) in
         [(X_CONTENT_TYPE_OPTIONS, "nosniff"), (CONTENT_SECURITY_POLICY, "sandbox"), (CACHE_CONTROL, "no-store")]
     {
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }
-    Ok(response)
+    response
 }
 
 /// Completes a router that has every route.

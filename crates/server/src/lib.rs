@@ -7,6 +7,7 @@
 mod api;
 mod config;
 mod dashboard;
+mod e2b;
 mod fleet;
 mod front;
 mod listen;
@@ -74,6 +75,7 @@ struct Daemon {
     fleet: Arc<Fleet>,
     metrics: Arc<Metrics>,
     under_way: front::UnderWay,
+    e2b_watchers: e2b::envd::Watchers,
     stopping: CancellationToken,
     /// Connections, and what they were upgraded to.
     work: TaskTracker,
@@ -118,6 +120,7 @@ impl Server {
             fleet,
             metrics,
             under_way: Default::default(),
+            e2b_watchers: Default::default(),
             stopping: CancellationToken::new(),
             work: TaskTracker::new(),
         };
@@ -140,7 +143,7 @@ impl Server {
     /// It never ends. Drop it, and then call [`Server::shut_down`].
     pub async fn serve(&self) {
         self.daemon.config.log.info("listening", json!({ "url": self.url(), "sandboxes": self.daemon.fleet.count() }));
-        let routes = front::complete(api::routes()).with_state(self.daemon.clone());
+        let routes = front::complete(api::routes().merge(e2b::routes())).with_state(self.daemon.clone());
         tokio::join!(listen::accept(&self.daemon, &self.listener, routes), self.daemon.fleet.watch_lifetimes());
     }
 

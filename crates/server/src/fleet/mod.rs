@@ -168,6 +168,11 @@ impl Fleet {
         self.all().get(&id.parse().ok()?).cloned()
     }
 
+    /// As with [`Fleet::by_id`], the caller must check a token.
+    pub(crate) fn everyones(&self) -> Vec<Arc<Leased>> {
+        self.all().values().cloned().collect()
+    }
+
     /// The oldest is first.
     pub(crate) fn of(&self, owner: &Owner) -> Vec<Arc<Leased>> {
         let mut all = Vec::from_iter(self.all().values().filter(|leased| leased.lease().owner == *owner).cloned());

@@ -3,6 +3,7 @@
 mod api;
 mod bad_input;
 mod client;
+mod e2b;
 mod life;
 mod permits;
 mod ports;
