@@ -7,14 +7,17 @@
 mod api;
 mod config;
 mod dashboard;
+mod detail;
 mod e2b;
 mod fleet;
 mod front;
 mod listen;
 mod log;
 mod metrics;
+mod openhands;
 mod permits;
 mod ports;
+mod prax;
 mod problem;
 mod request;
 mod response;
@@ -143,7 +146,8 @@ impl Server {
     /// It never ends. Drop it, and then call [`Server::shut_down`].
     pub async fn serve(&self) {
         self.daemon.config.log.info("listening", json!({ "url": self.url(), "sandboxes": self.daemon.fleet.count() }));
-        let routes = front::complete(api::routes().merge(e2b::routes())).with_state(self.daemon.clone());
+        let routes = api::routes().merge(e2b::routes()).merge(openhands::routes()).merge(prax::routes());
+        let routes = front::complete(routes).with_state(self.daemon.clone());
         tokio::join!(listen::accept(&self.daemon, &self.listener, routes), self.daemon.fleet.watch_lifetimes());
     }
 

@@ -1,6 +1,6 @@
 //! Connections: TLS, HTTP/1.1 and HTTP/2, each with its deadlines.
 
-use std::convert::Infallible;
+use std::convert::{Infallible, identity};
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,7 +18,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio::time::{sleep, timeout};
 
-use crate::{Daemon, front};
+use crate::{Daemon, detail, front};
 
 const MANY_FILES: u64 = 65_536;
 /// A connection's own, and the two to a sandbox, with one to spare.
@@ -87,8 +87,9 @@ async fn speak(
     builder.http1().timer(TokioTimer::new()).header_read_timeout(patience).max_buf_size(8 * MAX_HEAD);
     builder.http2().timer(TokioTimer::new()).max_header_list_size(MAX_HEAD as u32);
     let service = service_fn(|request: http::Request<hyper::body::Incoming>| {
+        let reword = if detail::is_expected(daemon, &request) { detail::reword } else { identity };
         let answer = front::answer(daemon.clone(), routes.clone(), connection.clone(), request.map(Body::new));
-        async { Ok::<_, Infallible>(answer.await) }
+        async move { Ok::<_, Infallible>(reword(answer.await)) }
     });
     let mut served = std::pin::pin!(builder.serve_connection_with_upgrades(TokioIo::new(io), service));
     // hyper has no deadline for the first bytes, nor any for HTTP/2.

@@ -120,7 +120,7 @@ fn entry(words: &[&str]) -> Result<(String, Owner), &'static str> {
     Ok((token.into(), Owner(owner.into())))
 }
 
-fn fingerprint(token: &str) -> String {
+pub(crate) fn fingerprint(token: &str) -> String {
     hex(digest(&SHA256, token.as_bytes()).as_ref())
 }
 

@@ -50,6 +50,11 @@ impl Leased {
         self.named.name()
     }
 
+    /// A dialect may keep a file of its own there.
+    pub(crate) fn folder(&self) -> &std::path::Path {
+        self.named.folder()
+    }
+
     /// What its owner calls it.
     pub(crate) fn name(&self) -> Name {
         self.lease().name.clone().unwrap_or_else(|| self.id().clone())

@@ -104,6 +104,9 @@ async fn by_path(
         number(word).or(named).or((word == CDP).then_some(0)).map(|port| (port, 3)).or(usual.map(|port| (port, 2)));
     let (port, parts) = found.ok_or_else(|| Problem::not_found("the path names no port; expected /ID/PORT/"))?;
     let (own, path) = whole.split_at(whole.match_indices('/').nth(parts - 1).map_or(whole.len(), |(at, _)| at));
+    // OpenHands' SDK is given a URL that ends in `//.`, and some of its requests have lost the dot.
+    let filler = ["//./", "//"].into_iter().find(|filler| parts == 2 && path.starts_with(filler));
+    let path = filler.map_or(path, |filler| &path[filler.len() - 1..]);
     let prefix = format!("{}{own}", daemon.config.public_url.as_ref().map_or("", |url| &url.prefix));
 
     if word == CDP {
