@@ -86,6 +86,31 @@ need_conda_packages() {
   cp tests/clients/conda.txt .tools/conda/installed-from
 }
 
+# nginx and Traefik, into .tools/proxies. Debian's nginx would start as a service of this machine's.
+need_proxies() (
+  cmp -s tests/clients/proxies/conda.txt .tools/proxies/installed-from && return
+  rm -rf .tools/proxies
+  umask 022
+  micromamba create --yes --quiet --prefix "$PWD/.tools/proxies" --override-channels --channel conda-forge \
+    --file tests/clients/proxies/conda.txt
+  cp tests/clients/proxies/conda.txt .tools/proxies/installed-from
+)
+
+# OpenHands' SDK and agent server, into .tools/openhands: a folder for the PYTHONPATH of conda's Python.
+need_openhands() (
+  local python=.tools/conda/bin/python3 wanted=tests/clients/openhands/requirements.txt
+  cmp -s "$wanted" .tools/openhands/installed-from && return
+  rm -rf .tools/openhands .tools/installer
+  umask 022
+  "$python" -m pip install --quiet --root-user-action ignore --target .tools/installer uv==0.14.0
+  .tools/installer/bin/uv pip install --quiet --no-deps --python "$python" --target .tools/openhands -r "$wanted"
+  rm -r .tools/installer
+  # The tests cannot write there, so this compiles what they import.
+  env -i HOME="$PWD/.tools/openhands" PYTHONPATH=.tools/openhands LITELLM_LOCAL_MODEL_COST_MAP=True \
+    LOG_LEVEL=ERROR OPENHANDS_SUPPRESS_BANNER=1 "$python" -c 'import openhands.agent_server.api, openhands.workspace'
+  cp "$wanted" .tools/openhands/installed-from
+)
+
 # Node 24 and llama.cpp into .tools/agents, and OpenClaw into .tools/openclaw.
 need_agents() (
   local openclaw=openclaw@2026.9.6

@@ -5,8 +5,11 @@ mod bad_input;
 mod client;
 mod e2b;
 mod life;
+mod openhands;
 mod permits;
 mod ports;
+mod prax;
+mod proxies;
 mod tools;
 
 use std::fs;
