@@ -12,6 +12,7 @@ SAVED = {
     "windows.csv": GERMAN.encode("cp1252"),
     "unicode.tsv": GERMAN.replace(";", "\t").encode("utf-16"),
     "titled.csv": f"Sales, 2026;;\r\n;;\r\n{GERMAN};;\r\n".encode(),
+    "patched.csv": GERMAN.replace("\r\n", "\n  \n", 1).encode(),
     "hinted.csv": f"sep=;\r\n{GERMAN}".encode(),
     "french.csv": 'city,amount,units\nKöln,"1\u202f234,5",1\u202f200\nZürich,"-0,25",30\n'.encode(),
     'it\'s "american".csv': 'city,amount,units\nKöln,"1,234.50","1,200"\nZürich,-0.25,30\n'.encode(),
@@ -36,6 +37,8 @@ async def query_tables(agent: Agent) -> None:
     await agent.does(
         "data_query", "could be read two ways", "01067,1.25\n", sql="FROM 'unsure.csv'"
     )
+    Path("total.csv").write_text(f"{PLAIN}Total,1234.25,1230\n")
+    await agent.does("data_query", "looks like a total", sql="FROM 'total.csv'")
     Path("column.csv").write_text("price\n1,5\n2\n3,25\n")
     await agent.does("data_query", "6.75", sql="SELECT sum(price) FROM 'column.csv'")
     await agent.does(

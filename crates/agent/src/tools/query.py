@@ -12,7 +12,6 @@ import io
 import itertools
 import os
 import re
-import shutil
 import sys
 import tempfile
 from typing import Any
@@ -27,6 +26,7 @@ except ImportError:
 MAX_ROWS = 100_000
 PATH = r"""(?:'(?:[^']|'')+\.[ct]sv'|"(?:[^"]|"")+\.[ct]sv")"""
 TABLE = re.compile(rf"read_csv(?:_auto)?\s*\(\s*({PATH})\s*\)|{PATH}", re.IGNORECASE)
+TOTAL = re.compile(r"^\W*((grand )?totals?|sum|summe|gesamt)\W*[,;\t|]", re.IGNORECASE)
 SPACES = " \u00a0\u202f'\u2019"
 # A number, by its decimal mark.
 NUMBER = {
@@ -43,30 +43,37 @@ def identifier(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
-def in_utf8(path: str, scratch: str) -> str:
-    """Excel saves "Unicode text" as UTF-16, and plain CSV in Windows' own code page."""
-    with open(path, "rb") as file:
-        is_wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+def inspect(path: str) -> tuple[str, bool]:
+    """The encoding, and whether DuckDB takes the file as it is."""
     try:
-        with open(path, encoding="utf-8") as text:
-            while text.read(1 << 20):
-                pass
-        return path
+        with open(path, encoding="utf-8-sig") as text:
+            has_blanks = any(line.isspace() and line != "\n" for line in text)
+            return "utf-8-sig", not has_blanks and not isinstance(text.newlines, tuple)
     except UnicodeDecodeError:
-        encoding = "utf-16" if is_wide else "cp1252"
+        # Excel saves "Unicode text" as UTF-16, and plain CSV in Windows' own code page.
+        with open(path, "rb") as file:
+            is_wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    encoding = "utf-16" if is_wide else "cp1252"
     print(f"Note: {path} is not in UTF-8, and was read as {encoding}.")
+    return encoding, False
+
+
+def clean_copy(
+    path: str, encoding: str, delimiter: str, skip: int, scratch: str
+) -> str:
     descriptor, copy = tempfile.mkstemp(".csv", dir=scratch)
-    with (
-        open(path, encoding=encoding, newline="") as source,
-        open(descriptor, "w", newline="") as target,
-    ):
-        shutil.copyfileobj(source, target)
+    with open(path, encoding=encoding, newline="") as source:
+        rows = itertools.islice(csv.reader(source, delimiter=delimiter), skip, None)
+        with open(descriptor, "w", newline="") as target:
+            csv.writer(target, delimiter=delimiter).writerows(
+                row for row in rows if "".join(row).strip()
+            )
     return copy
 
 
-def layout(path: str) -> tuple[str, int]:
+def layout(path: str, encoding: str) -> tuple[str, int]:
     """The delimiter, and how many rows stand above the table: Excel's `sep=`, titles and empty ones."""
-    with open(path, encoding="utf-8-sig", newline="") as file:
+    with open(path, encoding=encoding, newline="") as file:
         sample = "".join(itertools.islice(file, 200))
 
     def rows(delimiter: str) -> list[list[str]]:
@@ -119,13 +126,9 @@ def decimal_marks(
     for column, (comma, point, has_other, has_point) in found.items():
         if not (comma or point) or not (has_other or has_point):
             continue
-        mark = (
-            ","
-            if not point
-            else "."
-            if not comma
-            else usual or ("," if delimiter == ";" else ".")
-        )
+        mark = "," if comma else "."
+        if comma and point:
+            mark = usual or ("," if delimiter == ";" else ".")
         if mark == "," or has_other:
             marks[column] = mark
         if comma and point and not usual and column in marks:
@@ -136,12 +139,25 @@ def decimal_marks(
     return marks
 
 
+def last_line(path: str) -> str:
+    with open(path, "rb") as file:
+        file.seek(max(0, os.path.getsize(path) - 4096))
+        return file.read().decode(errors="replace").strip().rpartition("\n")[2]
+
+
 def view(database: Any, path: str, scratch: str) -> None:
-    file = in_utf8(os.path.expanduser(path), scratch)
-    delimiter, skip = layout(file)
+    file = os.path.expanduser(path)
+    encoding, is_plain = inspect(file)
+    delimiter, skip = layout(file, encoding)
     if skip:
         print(f"Note: the table in {path} starts at row {skip + 1}.")
-    source = f"read_csv({literal(file)}, delim = {literal(delimiter)}, skip = {skip}, sample_size = -1"
+    if skip or not is_plain:
+        file = clean_copy(file, encoding, delimiter, skip, scratch)
+    if TOTAL.search(last_line(file)):
+        print(
+            f"Note: the last row of {path} looks like a total, and is read as any other."
+        )
+    source = f"read_csv({literal(file)}, delim = {literal(delimiter)}, skip = 0, sample_size = -1"
     marks = decimal_marks(database, f"{source}, all_varchar = true)", delimiter, path)
     query = f"FROM {source})"
     if marks:
