@@ -9,6 +9,13 @@ use crate::args::{NamedAction, Output};
 use crate::place::{Kept, Place, either};
 use crate::say::{self, FAILED, Failure, INVALID_INPUT};
 
+/// `SOUNDSTAGE_NAME` stands in for `--name`.
+pub(crate) fn or_variable(name: Option<Name>) -> Result<Option<Name>, String> {
+    let variable = std::env::var("SOUNDSTAGE_NAME").ok().filter(|text| name.is_none() && !text.is_empty());
+    let parse = |text: String| text.parse().map_err(|form| format!("SOUNDSTAGE_NAME: {text:?} will not do: {form}"));
+    Ok(name.or(variable.map(parse).transpose()?))
+}
+
 pub(crate) async fn act(action: NamedAction, place: &Place) -> Result<u8, Failure> {
     let notices = match action {
         NamedAction::Ls(format) => {

@@ -56,8 +56,9 @@ impl Workbench {
             sandbox.settings(&[("timeout", timeout.as_deref())]).and_then(Config::with_image).map_err(invalid)?;
         let (given, state) = (Settings { remote: place.0.clone(), ..given }, State::of_user());
         let toolbox = Toolbox::new(Config { limit: given.timeout.unwrap_or(config.limit), ..config });
+        let name = crate::named::or_variable(name.clone()).map_err(|reason| Failure::new(INVALID_INPUT, reason))?;
         let (kept, end) = match name {
-            Some(name) => (place.named(name.clone()), End::Nothing),
+            Some(name) => (place.named(name), End::Nothing),
             None if place.0.is_some() => {
                 let options =
                     Options::new(&given.over_files(&state, SERVICES).map_err(invalid)?, state).map_err(invalid)?;

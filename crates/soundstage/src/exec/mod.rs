@@ -54,12 +54,7 @@ pub(crate) async fn shell(ShellArgs { script, arguments, common }: ShellArgs, pl
 
 pub(crate) async fn exec(args: CommandArgs, argv: Vec<OsString>, place: &Place) -> Result<u8, Failure> {
     let CommandArgs { name, idle_timeout, timeout, trace, sandbox } = args;
-    let variable = std::env::var("SOUNDSTAGE_NAME").ok().filter(|text| name.is_none() && !text.is_empty());
-    let parse = |text: String| {
-        text.parse::<soundstage_sandbox::Name>()
-            .map_err(|form| ours(format!("SOUNDSTAGE_NAME: {text:?} will not do: {form}")))
-    };
-    let name = name.or(variable.map(parse).transpose()?);
+    let name = crate::named::or_variable(name).map_err(ours)?;
     if name.is_none() && idle_timeout.is_some() {
         return Err(ours("--idle-timeout is for a sandbox with a --name"));
     }

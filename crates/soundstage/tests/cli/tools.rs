@@ -105,7 +105,10 @@ fn a_missing_program_is_named_and_local_has_no_screen() {
         ("browser_read", json!({}), "no chromium. Install Debian's package chromium"),
         ("desktop_screenshot", json!({}), "no Xvfb. Install Debian's package xvfb"),
     ] {
-        says(&exchange(&stage, "soundstage mcp --name bare --image ../root", &[&call(1, tool, &arguments)])[0], words);
+        says(
+            &exchange(&stage, "SOUNDSTAGE_NAME=bare soundstage mcp --image ../root", &[&call(1, tool, &arguments)])[0],
+            words,
+        );
     }
     stage.sh("soundstage open bare editor").exits(1, &["conda-forge's package openvscode-server"]);
 
