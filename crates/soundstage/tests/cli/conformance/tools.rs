@@ -5,7 +5,9 @@ use serde_json::json;
 use super::Setting;
 use crate::tools::{call, exchange, says};
 
-conformance!(all: tools_reach_the_workspace_and_leave_nothing_behind);
+// On a daemon, a sandbox with no name has no snapshots.
+conformance!(@each [tools_reach_the_workspace_and_leave_nothing_behind]
+    [native_image_as_root docker_as_user docker_remote_as_user local_as_user]);
 
 fn tools_reach_the_workspace_and_leave_nothing_behind(setting: &Setting) {
     let shell = |id, command: &str| call(id, "shell", &json!({"command": command}));
