@@ -41,7 +41,7 @@ async def main():
             (await web.get(f"https://{public.get_host(49983)}{path}")).status_code, 401
         )
     interpreter = await web.post(f"https://{public.get_host(49999)}/execute")
-    assert "does not support the code interpreter" in interpreter.json()["message"]
+    same(interpreter.status_code, 401)
 
     sandbox, events = await AsyncSandbox.connect(private.sandbox_id), asyncio.Queue()
     watcher = await sandbox.files.watch_dir("", events.put, recursive=True)

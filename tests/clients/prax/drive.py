@@ -130,8 +130,6 @@ def commands():
     for name in ["", "-y", "a; id", "jq-"]:
         refused(400, "package_name", "POST packages", {"package_name": name})
     refused(403, "--image", "POST rebuild", {"dockerfile_content": "FROM scratch"})
-    for path in ["json", "json/version", "ws/devtools/page/1"]:
-        refused(501, "not supported", f"GET cdp/{path}")
     refused(401, "token", "POST shell", {"command": "true"}, token="wrong")
     refused(405, "method", "GET shell")
     refused(400, "command", "POST shell", {})

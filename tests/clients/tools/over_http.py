@@ -49,6 +49,9 @@ async def main():
         assert wrong["is_error"] and "missing field `path`" in wrong["text"]
         assert (await http.post("/v1/sandboxes/box/tools/absent")).status_code == 404
 
+        box = (await http.get("/v1/sandboxes/box")).json()
+        early = await http.get(f"/{box['id']}{box['token']}/cdp/json")
+        assert early.is_error, "the token of its ports starts no browser"
         url = (await http.post("/v1/sandboxes/box/apps/browser")).json()["url"]
         bare = url[: -len("/cdp") - 32] + "/cdp/json/version"
         assert httpx2.get(bare).status_code == 401
@@ -61,6 +64,17 @@ async def main():
                 fetch, "https://api.github.com/repos/acme/webapp"
             )
             assert name == "acme/webapp"
+
+            prax = "/prax/ann/v1"
+            assert (await http.get(f"{prax}/capabilities")).json()["browser_cdp"]
+            socket = (await http.get(f"{prax}/cdp/json")).json()[0][
+                "webSocketDebuggerUrl"
+            ]
+            assert socket.startswith(f"ws{URL[4:]}{prax}/cdp/ws/devtools/page/"), socket
+            browser = await driver.chromium.connect_over_cdp(
+                f"{URL}{prax}/cdp", headers=HEADERS
+            )
+            assert await browser.contexts[0].pages[0].evaluate("6 * 7") == 42
 
 
 asyncio.run(main())

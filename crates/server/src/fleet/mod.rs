@@ -67,7 +67,10 @@ fn end_of(created: Timestamp, lifetime: Option<Duration>, most: Option<Duration>
 impl Fleet {
     /// Tries the operator's options, and takes over the sandboxes of earlier daemons.
     pub(crate) async fn open(config: &Config, metrics: Arc<Metrics>) -> Result<Arc<Self>, Error> {
-        let defaults = Settings { empty_workspace: true, remote: None, preset: None, ..config.defaults.clone() };
+        let mut defaults = Settings { empty_workspace: true, remote: None, preset: None, ..config.defaults.clone() };
+        // A sandbox may run as the daemon's own user, and see the folder that these are in.
+        let keys = config.token_file.iter().chain(config.tls.iter().map(|tls| &tls.key));
+        defaults.hidden.extend(keys.flat_map(std::path::absolute));
         let prepare = |settings: Settings| {
             let mut settings = settings.settled()?;
             let mut options = Options::new(&settings, config.state.clone())?;
@@ -155,11 +158,11 @@ impl Fleet {
             lease.owner == *owner && (leased.id().as_str() == name || lease.name.iter().any(|own| own.as_str() == name))
         };
         let leased = self.all().values().find(is_it).cloned().ok_or_else(|| Problem::no_such_sandbox(name))?;
-        // One that ends with its client is never ready, and its id is known only once it is made.
-        let is_passing = leased.lease().name.is_none();
+        // One that ends with its client never gets ready. If it has no name, only its maker knows of it.
+        let is_unnamed = leased.lease().name.is_none();
         let mut stage = leased.stage.subscribe();
         let is_gone =
-            stage.wait_for(|stage| is_passing || *stage != Stage::Making).await.is_ok_and(|it| *it == Stage::Gone);
+            stage.wait_for(|stage| is_unnamed || *stage != Stage::Making).await.is_ok_and(|it| *it == Stage::Gone);
         if is_gone { Err(Problem::no_such_sandbox(name)) } else { Ok(leased) }
     }
 

@@ -17,6 +17,8 @@ use crate::front::Seat;
 use crate::problem::{Problem, Result};
 use crate::request::Json;
 
+/// It starts no browser: that would turn a link to a preview into a way to read any file.
+///
 /// `path` is as Chromium has it, and `sockets` is the URL, in HTTP, that a client puts before such a path.
 pub(crate) async fn answer(
     daemon: &Daemon,
@@ -37,7 +39,6 @@ pub(crate) async fn answer(
     let missing = || Problem::not_found("this has /json, /json/version and the sockets that they name");
     let inside =
         Some(path).filter(|path| path.starts_with("/json")).map(|_| leased.enter()).ok_or_else(missing)?.await?;
-    App::Browser.start(&inside).await?;
     let found = listing(&inside, path, &sockets.replacen("http", "ws", 1)).await?;
     found.map(|found| Json(found).into_response()).ok_or_else(missing)
 }

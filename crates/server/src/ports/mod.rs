@@ -67,6 +67,12 @@ pub(crate) fn is_subdomain(head: &Parts) -> bool {
     Address::of_host(head).is_some()
 }
 
+/// For what answers in a port's place.
+pub(crate) fn admit(daemon: &Daemon, address: &Address, head: &mut Parts) -> Result<Arc<Leased>> {
+    let leased = daemon.fleet.by_id(&address.id).ok_or_else(Problem::unauthorized)?;
+    guard::admit(daemon, &leased, address, head).map(|_| leased)
+}
+
 pub(crate) async fn answer(
     daemon: &Daemon,
     seat: &Arc<Seat>,

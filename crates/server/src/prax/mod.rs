@@ -6,19 +6,29 @@ mod files;
 mod home;
 mod users;
 
-use axum::routing::{any, get, post, put};
+use std::sync::Arc;
+
+use axum::response::Response;
+use axum::routing::{get, post, put};
 use http::StatusCode;
+use http::request::Parts;
 use serde_json::{Value, json};
+use soundstage_agent::apps::App;
 
 use self::users::Caller;
-use crate::Routes;
+use crate::front::Seat;
+use crate::ports::cdp;
 use crate::problem::{Problem, Result};
 use crate::request::Json;
+use crate::{PublicUrl, Routes};
+
+const CDP: &str = "/v1/cdp";
+const HAS_BROWSER: &str = "command -v chromium || command -v chromium-browser || command -v google-chrome";
 
 pub(crate) const PATHS: &[&str] = &[
     "/prax",
     "/v1/capabilities",
-    "/v1/cdp",
+    CDP,
     "/v1/exec",
     "/v1/files",
     "/v1/health",
@@ -45,7 +55,7 @@ pub(crate) fn routes() -> Routes {
         .route("/v1/files/grep", post(files::grep))
         .route("/v1/files/pull_tar", get(archives::pull))
         .route("/v1/files/push_tar", put(archives::push))
-        .route("/v1/cdp/{*rest}", any(browser));
+        .route("/v1/cdp/{*rest}", get(browser));
     // Its client's commands name no user, but its URL can.
     routes.clone().nest("/prax/{user}", routes)
 }
@@ -66,7 +76,8 @@ async fn capabilities(caller: Caller) -> Result<Json<Value>> {
     Ok(Json(json!({
         "persistent": true, "shell": true, "file_api": true, "remote": true,
         "install": commands::holds(&caller, commands::CAN_INSTALL).await?,
-        "rebuild": false, "desktop": false, "browser_cdp": false,
+        "rebuild": false, "desktop": false,
+        "browser_cdp": commands::holds(&caller, HAS_BROWSER).await?,
     })))
 }
 
@@ -88,6 +99,15 @@ async fn rebuild() -> Problem {
         .with_hint("its operator chooses one, with --image")
 }
 
-async fn browser() -> Problem {
-    Problem::new(StatusCode::NOT_IMPLEMENTED, "unsupported", "Prax's CDP routes are not supported")
+/// The browser is in the sandbox where commands run.
+async fn browser(caller: Caller, base: PublicUrl, head: Parts) -> Result<Response> {
+    let (whole, own) = (head.uri.path().to_owned(), caller.prefix());
+    let path = whole.strip_prefix(CDP).unwrap_or_default();
+    let (leased, seat) = (caller.sandbox(None).await?.leased, head.extensions.get::<Arc<Seat>>().cloned());
+    if path.starts_with("/json") {
+        App::Browser.start(&*leased.enter().await?).await?;
+    }
+    let (sockets, path) =
+        (format!("{}{}{own}{CDP}/ws", base.origin.0, base.prefix), path.strip_prefix("/ws").unwrap_or(path));
+    cdp::answer(&caller.daemon, &seat.ok_or_else(Problem::unauthorized)?, &leased, (&sockets, path), head).await
 }

@@ -65,6 +65,13 @@ impl FromRequestParts<Arc<Daemon>> for Caller {
 }
 
 impl Caller {
+    /// What its URL has before Prax's own paths.
+    pub(super) fn prefix(&self) -> String {
+        let spell =
+            |user: &User| String::from_iter(form_urlencoded::byte_serialize(user.0.as_bytes())).replace('+', "%20");
+        self.user.as_ref().map(|user| format!("/prax/{}", spell(user))).unwrap_or_default()
+    }
+
     /// It is made if it is missing.
     pub(super) async fn sandbox(&self, named: Option<&User>) -> Result<Found> {
         if self.user.as_ref().zip(named).is_some_and(|(own, named)| own != named) {

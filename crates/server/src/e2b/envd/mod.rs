@@ -4,6 +4,7 @@
 
 mod access;
 mod entries;
+mod interpreter;
 mod multipart;
 mod processes;
 mod rpc;
@@ -58,6 +59,9 @@ pub(crate) async fn answer(
 ) -> Response {
     let (is_by_host, address) = (address.is_some(), address.map_or_else(|| of_headers(&head), |it| Ok(Some(it))));
     let answered = match address {
+        Ok(Some(address)) if address.port == Some(INTERPRETER_PORT) => {
+            interpreter::answer(daemon, seat, address, head, body).await.map(make_inert)
+        }
         Ok(Some(address)) if address.port != Some(PORT) => {
             other_port(daemon, seat, address, is_by_host, head, body).await
         }
@@ -81,7 +85,6 @@ async fn other_port(
     mut head: Parts,
     body: Body,
 ) -> Result<Response> {
-    let is_interpreter = address.port == Some(INTERPRETER_PORT);
     // By header, a port shares the daemon's origin, just as it does by path.
     if let Some(port) = address.port.take_if(|_| !is_by_host) {
         let mut parts = head.uri.into_parts();
@@ -90,13 +93,7 @@ async fn other_port(
         parts.path_and_query = Some(path.parse().map_err(Problem::invalid)?);
         head.uri = parts.try_into().map_err(Problem::invalid)?;
     }
-    match ports::answer(daemon, seat, address, head, body).await {
-        // An image may bring E2B's own server for it.
-        Err(problem) if is_interpreter && problem.refusal.code == "port_closed" => {
-            Err(unsupported("the code interpreter").with_hint("run code with `commands.run`"))
-        }
-        answered => answered,
-    }
+    ports::answer(daemon, seat, address, head, body).await
 }
 
 async fn serve(

@@ -50,6 +50,13 @@ fn python_reads_writes_and_watches_files() {
 }
 
 #[test]
+fn the_code_interpreters_sdk_runs_code_in_contexts() {
+    let stage = stage_with(User::Ordinary, "e2b");
+    let _daemon = Daemon::start(&stage, "");
+    stage.sh(&python(&stage, "interpreter.py")).success();
+}
+
+#[test]
 fn asynchronous_python_needs_only_a_domain_and_reaches_ports() {
     let mut stage = stage_with(User::Ordinary, "e2b");
     stage.env.retain(|(name, _)| !name.ends_with("_URL"));

@@ -129,3 +129,24 @@ fn the_operators_secrets_go_only_where_the_operator_said_as_user() {
     as_alice(stage, "KEY=x soundstage exec --name usual --secret KEY=other.test -- true").exits(125, &["contradicts"]);
     assert_eq!(stage.sh(&format!("grep -rlsa -D skip -e {REAL} -e callers-own ~/daemon ~/daemon.log")).stdout, "");
 }
+
+#[test]
+fn the_daemons_tokens_and_key_are_hidden_in_a_folder_that_is_shown_as_user() {
+    let mut stage = Stage::new(User::Ordinary);
+    let _daemon = Daemon::with_mutual_tls(&mut stage, "--volume $HOME:/shown:ro");
+    assert_eq!(
+        stage.sh("soundstage shell -c 'cat /shown/tokens /shown/tls/server.key; ls /shown/tls/ca.pem'").success(),
+        "/shown/tls/ca.pem"
+    );
+}
+
+#[test]
+fn a_permitted_backend_can_be_docker_as_user() {
+    let stage = &Stage::new(User::Ordinary);
+    let engine = format!("DOCKER_HOST=unix://{}", crate::conformance::fixture("ENGINE"));
+    let _daemon = Daemon::start_with(stage, &engine, "--permit-backend docker --permit-image busybox");
+    stage.write("file", "sent\n");
+    let script =
+        "soundstage shell --backend docker --image busybox:test -c 'test -e /.dockerenv && cat file >copy'; cat copy";
+    assert_eq!((as_alice(stage, script).success(), sandboxes(stage)), ("sent", 0));
+}
