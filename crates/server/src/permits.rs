@@ -26,12 +26,20 @@ pub struct Permits {
     pub publish: bool,
 }
 
-/// `DIR[:ro|rw]`: a folder that may be mounted, with all that is below it.
+/// `DIR[/*][:ro|rw]`: a folder that may be mounted, or each thing in it.
 #[derive(Clone, Debug)]
 pub struct PathPermit {
     /// Canonical.
     folder: PathBuf,
+    is_for_children: bool,
     writable: bool,
+}
+
+impl PathPermit {
+    /// How far below what it names a canonical path is, if it is there at all.
+    fn depth_of(&self, path: &Path) -> Option<usize> {
+        path.strip_prefix(&self.folder).ok()?.iter().count().checked_sub(self.is_for_children.into())
+    }
 }
 
 impl FromStr for PathPermit {
@@ -40,7 +48,9 @@ impl FromStr for PathPermit {
     fn from_str(text: &str) -> Result<Self, String> {
         let (path, writable) =
             text.strip_suffix(":ro").map_or((text.strip_suffix(":rw").unwrap_or(text), true), |it| (it, false));
+        let (path, is_for_children) = path.strip_suffix("/*").map_or((path, false), |path| (path, true));
         Ok(Self {
+            is_for_children,
             folder: Path::new(path).canonicalize().map_err(|error| format!("cannot use {path}: {error}"))?,
             writable,
         })
@@ -153,7 +163,12 @@ impl Permits {
 
     /// `path` is canonical.
     fn has_path(&self, path: &Path, writable: bool, base: &Settings) -> bool {
-        self.paths.iter().any(|permit| path.starts_with(&permit.folder) && (permit.writable || !writable))
+        // One sandbox could swap a folder on the way for a link, just as it is mounted in another or is applied to.
+        let volumes = base.volumes.iter().flatten().filter(|volume| volume.writable).map(|volume| &volume.host);
+        let can_be_swapped = self.paths.iter().any(|permit| permit.writable && permit.depth_of(path) > Some(0))
+            || volumes.chain(&base.workspace).any(|folder| path.starts_with(folder) && path != folder);
+        let permits = |permit: &PathPermit| permit.depth_of(path).is_some() && (permit.writable || !writable);
+        !can_be_swapped && self.paths.iter().any(permits)
             || !writable && base.image == Some(Source::Path(path.into()))
             || !writable && base.volumes.iter().flatten().any(|volume| volume.host == path)
     }

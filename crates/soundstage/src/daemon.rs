@@ -20,8 +20,12 @@ pub(crate) fn serve(args: DaemonArgs) -> Result<u8, Failure> {
     }
     let config = config(args)?;
     let failed = |error| Failure::new(FAILED, format!("cannot start: {error}"));
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(8 << 20).build().map_err(failed)?;
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .thread_stack_size(8 << 20)
+        .max_blocking_threads(4096)
+        .build()
+        .map_err(failed)?;
     let served = runtime.block_on(async {
         let server = Server::bind(config)
             .await

@@ -3,9 +3,9 @@
 mod log;
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::{Rc, Weak};
-use std::time::SystemTime;
+use std::time::{Instant, SystemTime};
 
 use rustix::pipe::fcntl_setpipe_size;
 use rustix::process::Pid;
@@ -27,7 +27,7 @@ use crate::spawn::{End, Input, Process, spawn};
 use crate::stdio::{CHUNK, finish, next_chunk, write_all};
 
 const MAX_RUNNING: usize = 256;
-/// The oldest is forgotten first.
+/// The first to end is the first to be forgotten.
 const MAX_ENDED: usize = 16;
 const CTRL_D: u8 = 4;
 
@@ -50,7 +50,7 @@ struct Job {
     /// How far each has read.
     followers: RefCell<Vec<Weak<Cell<u64>>>>,
     /// Set once the last output is in the log.
-    ending: Cell<Option<Ending>>,
+    ending: Cell<Option<(Ending, Instant)>>,
     /// Whoever changes any of the above says so here.
     changed: watch::Sender<()>,
 }
@@ -99,11 +99,11 @@ impl Jobs {
 
     fn start(&self, command: &Command, terms: &Terms) -> Result<Rc<Job>, (u8, String)> {
         let mut all = self.all.borrow_mut();
-        let ended = Vec::from_iter(all.values().filter(|job| job.ending.get().is_some()).map(|job| job.id));
+        let ended = BTreeSet::from_iter(all.values().filter_map(|job| Some((job.ending.get()?.1, job.id))));
         if all.len() - ended.len() >= MAX_RUNNING {
             return Err((126, format!("the sandbox has reached its limit of {MAX_RUNNING} jobs")));
         }
-        ended.iter().rev().skip(MAX_ENDED).for_each(|id| drop(all.remove(id)));
+        ended.iter().rev().skip(MAX_ENDED).for_each(|(_, id)| drop(all.remove(id)));
 
         let kills = self.sees_cgroup.then(memory::kills);
         let Process { child, pid, family, stdin, stdout, stderr, input } =
@@ -134,7 +134,7 @@ impl Jobs {
 impl Job {
     fn describe(&self) -> job::Job {
         let pid = self.pid.as_raw_pid() as u32;
-        job::Job { id: self.id, pid, label: self.label.clone(), ending: self.ending.get() }
+        job::Job { id: self.id, pid, label: self.label.clone(), ending: self.ending.get().map(|(ending, _)| ending) }
     }
 
     async fn until<T>(&self, mut check: impl FnMut() -> Option<T>) -> T {
@@ -174,7 +174,7 @@ impl Job {
         };
         let (ending, ..) =
             tokio::join!(wait, self.record(stdout, Channel::Stdout), self.record(stderr, Channel::Stderr));
-        self.ending.set(Some(ending));
+        self.ending.set(Some((ending, Instant::now())));
         self.changed.send_replace(());
     }
 
@@ -223,7 +223,7 @@ impl Job {
         loop {
             let next = || match self.log.borrow().read(position.get()) {
                 Some((offset, channel, bytes)) => Some(Ok((offset, channel, bytes.to_vec()))),
-                None => self.ending.get().map(Err),
+                None => self.ending.get().map(|(ending, _)| Err(ending)),
             };
             let (offset, channel, bytes) = match self.until(next).await {
                 Ok(output) => output,

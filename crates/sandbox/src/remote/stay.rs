@@ -126,8 +126,7 @@ impl Stay {
     }
 
     pub(crate) async fn leave(mut self, fetched: Result<Vec<String>, Error>) -> Stopped {
-        // A sandbox that has ended, such as for its disk limit, has nothing more to give.
-        let is_worth_keeping = self.options.is_copied_unasked() && matches!(fetched, Err(Error::Invalid(_)));
+        let is_worth_keeping = self.options.is_copied_unasked() && fetched.is_err();
         let is_kept = is_worth_keeping && self.tunnel.ask(&Asked::Keep).await.is_ok();
         let mut stopped = self.ask_what_remains().await.unwrap_or_else(|error| Stopped {
             review: Review { failure: Some(error.to_string()), ..Review::default() },

@@ -12,7 +12,6 @@ use soundstage_sandbox::remote::api::SANDBOX_EXISTS;
 
 use super::order::{Order, lifetime};
 use super::{HOME, Known, Others, listing, log_notices};
-use crate::fleet::blocking;
 use crate::problem::{Problem, Result};
 use crate::request::Json;
 use crate::tokens::{Owner, hex};
@@ -102,7 +101,8 @@ pub(super) struct Pause {
 /// A paused sandbox has no end but the operator's.
 pub(super) async fn pause(Known { leased, .. }: Known, Json(pause): Json<Pause>) -> Result<StatusCode> {
     pause.others.refuse()?;
-    blocking(async move || {
+    // It goes on if the caller hangs up.
+    tokio::spawn(async move {
         // This starts one that is stopped, and is the 409 for one that is paused.
         let inside = leased.enter().await?;
         if pause.memory == Some(false) { inside.end_processes().await } else { inside.jobs().await.map(drop) }?;
@@ -111,6 +111,7 @@ pub(super) async fn pause(Known { leased, .. }: Known, Json(pause): Json<Pause>)
         leased.set_lifetime(None).await.map(|()| StatusCode::NO_CONTENT)
     })
     .await
+    .map_err(Problem::internal)?
 }
 
 #[derive(Deserialize)]

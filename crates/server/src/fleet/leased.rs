@@ -12,7 +12,7 @@ use soundstage_sandbox::{Error, Lent, Name, Named, Sandbox, Settings, Stopped};
 use tokio::runtime::Handle;
 use tokio::sync::watch;
 
-use super::{Lease, blocking};
+use super::{Lease, Turns};
 use crate::Log;
 use crate::problem::{Problem, Result};
 
@@ -27,6 +27,9 @@ pub(crate) struct Leased {
     pub(super) lent: Mutex<Vec<Lent>>,
     pub(super) stage: watch::Sender<Stage>,
     pub(super) max_lifetime: Option<Duration>,
+    pub(super) turns: Turns,
+    /// Held while its snapshots are counted and one is made.
+    pub(super) snapshotting: tokio::sync::Mutex<()>,
     pub(super) log: Log,
     pub(crate) toolbox: OnceLock<Toolbox>,
 }
@@ -67,18 +70,19 @@ impl Leased {
     /// The change is on disk before it holds.
     pub(crate) async fn update(self: &Arc<Self>, change: impl FnOnce(&mut Lease) + Send + 'static) -> Result<()> {
         let leased = self.clone();
-        blocking(async move || {
-            let _writing = leased.writing.lock().unwrap_or_else(PoisonError::into_inner);
-            let mut lease = leased.lease().clone();
-            change(&mut lease);
-            lease.write(leased.named.folder()).map_err(|error| match leased.named.folder().exists() {
-                true => Problem::internal(format!("cannot store the sandbox's lease: {error}")),
-                false => Problem::no_such_sandbox(leased.name()),
-            })?;
-            *leased.lease() = lease;
-            Ok(())
-        })
-        .await
+        self.turns
+            .take(async move || {
+                let _writing = leased.writing.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut lease = leased.lease().clone();
+                change(&mut lease);
+                lease.write(leased.named.folder()).map_err(|error| match leased.named.folder().exists() {
+                    true => Problem::internal(format!("cannot store the sandbox's lease: {error}")),
+                    false => Problem::no_such_sandbox(leased.name()),
+                })?;
+                *leased.lease() = lease;
+                Ok(())
+            })
+            .await
     }
 
     /// It counts from now.
@@ -93,7 +97,7 @@ impl Leased {
         work: impl AsyncFnOnce(&Named) -> Result<T, Error> + Send + 'static,
     ) -> Result<T> {
         let leased = self.clone();
-        blocking(async move || work(&leased.named).await.map_err(|error| leased.explain(error))).await
+        self.turns.take(async move || work(&leased.named).await.map_err(|error| leased.explain(error))).await
     }
 
     /// It starts a sandbox that is stopped, and fails for one that is paused.
@@ -138,11 +142,17 @@ impl Leased {
     }
 
     pub(crate) async fn snapshot(self: &Arc<Self>, tag: Name) -> Result<Vec<String>> {
-        if self.named.snapshots().len() >= MAX_SNAPSHOTS {
-            return Err(Problem::forbidden(format!("a sandbox on a daemon can have {MAX_SNAPSHOTS} snapshots"))
-                .with_hint("remove one"));
-        }
-        self.act(async move |named| named.snapshot(&tag).await).await
+        let leased = self.clone();
+        let make = async move |named: &Named| {
+            let _alone = leased.snapshotting.lock().await;
+            if named.snapshots().len() >= MAX_SNAPSHOTS {
+                return Err(Error::Invalid(format!(
+                    "a sandbox on a daemon can have {MAX_SNAPSHOTS} snapshots; remove one"
+                )));
+            }
+            named.snapshot(&tag).await
+        };
+        self.act(make).await
     }
 
     pub(super) fn is_overdue(&self, now: Timestamp) -> bool {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use soundstage_sandbox::remote::api::Spec;
 use soundstage_sandbox::{Error, Lent, Name, Named, Net, Options, Settings, duration};
 
-use super::{Fleet, ID_LENGTH, Lease, Leased, Stage, TOKEN_LENGTH, blocking, end_of, is_id, lease};
+use super::{Fleet, ID_LENGTH, Lease, Leased, Stage, TOKEN_LENGTH, end_of, is_id, lease};
 use crate::problem::{Problem, Result};
 use crate::tokens::{Owner, random};
 
@@ -69,25 +69,29 @@ impl Drop for Draft {
 impl Fleet {
     pub(crate) async fn create(self: &Arc<Self>, owner: Owner, wish: Wish) -> Result<Draft> {
         let (fleet, started) = (self.clone(), Instant::now());
-        blocking(async move || {
-            let (options, lease, lent) = fleet.plan(owner, wish)?;
-            let draft = fleet.make(lease, lent, async |named| named.make(options).await).await?;
-            fleet.metrics.started(started.elapsed());
-            Ok(draft)
-        })
-        .await
+        self.turns(&owner)
+            .take(async move || {
+                let (options, lease, lent) = fleet.plan(owner, wish)?;
+                let draft = fleet.make(lease, lent, async |named| named.make(options).await).await?;
+                fleet.metrics.started(started.elapsed());
+                Ok(draft)
+            })
+            .await
     }
 
-    /// The fork has the same owner, labels and end, and a token of its own.
+    /// The fork has the same owner, labels, age and end, and a token of its own.
     pub(crate) async fn fork(self: &Arc<Self>, original: Arc<Leased>, name: Option<Name>) -> Result<Draft> {
         let fleet = self.clone();
-        blocking(async move || {
-            let (token, notes, created) = (new_token()?, BTreeMap::new(), Timestamp::now());
-            let lease = Lease { name, token, notes, created, is_passing: false, ..original.lease().clone() };
-            let lent = original.lent.lock().unwrap_or_else(PoisonError::into_inner).clone();
-            fleet.make(lease, lent, async |new| original.named.fork(new.name().clone()).await).await
-        })
-        .await
+        original
+            .turns
+            .clone()
+            .take(async move || {
+                let (token, notes) = (new_token()?, BTreeMap::new());
+                let lease = Lease { name, token, notes, is_passing: false, ..original.lease().clone() };
+                let lent = original.lent.lock().unwrap_or_else(PoisonError::into_inner).clone();
+                fleet.make(lease, lent, async |new| original.named.fork(new.name().clone()).await).await
+            })
+            .await
     }
 
     /// A caller's options for a sandbox that exists.
@@ -99,18 +103,24 @@ impl Fleet {
                 Error::Contradiction { name: leased.name(), flag: "--preset", wanted: wanted.clone(), has }.into()
             );
         }
-        blocking(async move || {
-            let base = fleet.base(preset.as_deref()).unwrap_or(&fleet.defaults);
-            fleet.permits.read(&spec, base, fleet.services)
-        })
-        .await
+        leased
+            .turns
+            .take(async move || {
+                let base = fleet.base(preset.as_deref()).unwrap_or(&fleet.defaults);
+                fleet.permits.read(&spec, base, fleet.services)
+            })
+            .await
     }
 
     fn plan(&self, owner: Owner, wish: Wish) -> Result<(Options, Lease, Vec<Lent>)> {
         let Wish { spec, lifetime, pauses_at_end, is_passing, brings_workspace, trusted, port_names, notes } = wish;
         let mut base = trusted.over(self.base(spec.preset.as_deref())?.clone());
         if brings_workspace {
-            (base.workspace, base.mount_cwd, base.cow, base.hide) = (None, None, None, Vec::new());
+            (base.cow, base.hide) = (None, Vec::new());
+        }
+        // Or the operator's workspace would stay as a plain volume, with no layer and no masks.
+        if brings_workspace || spec.workspace.is_some() {
+            (base.workspace, base.mount_cwd) = (None, None);
             base.volumes
                 .iter_mut()
                 .for_each(|volumes| volumes.retain(|volume| !volume.guest.starts_with("/workspace")));
@@ -176,7 +186,7 @@ impl Fleet {
                 Ok(Draft { leased, fleet: self.clone(), notices })
             }
             made => {
-                let _ = self.remove(leased.clone(), FAILED).await;
+                let _ = self.remove_now(&leased, FAILED).await;
                 Err(made.map_or_else(
                     |error| leased.explain(error),
                     |_| Problem::invalid("its lifetime was over before it had started"),

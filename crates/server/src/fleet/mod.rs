@@ -3,15 +3,15 @@
 mod lease;
 mod leased;
 mod making;
+mod turns;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::json;
 use soundstage_sandbox::{Error, Lent, Name, Named, Options, Services, Settings, State};
-use tokio::runtime::Handle;
 use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 
@@ -19,6 +19,8 @@ pub(crate) use self::lease::Lease;
 use self::leased::Stage;
 pub(crate) use self::leased::{Inside, Leased};
 pub(crate) use self::making::{Draft, Wish};
+use self::turns::Turns;
+pub(crate) use self::turns::blocking;
 use crate::metrics::Metrics;
 use crate::problem::{Problem, Result};
 use crate::tokens::Owner;
@@ -31,6 +33,7 @@ const TICK: Duration = Duration::from_millis(250);
 
 pub(crate) struct Fleet {
     all: Mutex<BTreeMap<Name, Arc<Leased>>>,
+    turns: Mutex<HashMap<Owner, Turns>>,
     defaults: Settings,
     presets: BTreeMap<String, Settings>,
     permits: Permits,
@@ -41,12 +44,6 @@ pub(crate) struct Fleet {
     metrics: Arc<Metrics>,
     /// Removals that nobody waits for.
     chores: TaskTracker,
-}
-
-/// Runs work that may block, or is not `Send`, on a thread of its own. It goes on if the caller is dropped.
-pub(crate) async fn blocking<T: Send + 'static>(work: impl AsyncFnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    let runtime = Handle::current();
-    tokio::task::spawn_blocking(move || runtime.block_on(work())).await.map_err(Problem::internal)?
 }
 
 pub(crate) fn is_id(text: &str) -> bool {
@@ -87,6 +84,7 @@ impl Fleet {
         }
         let fleet = Arc::new(Self {
             all: Mutex::default(),
+            turns: Mutex::default(),
             defaults: prepare(defaults)?,
             presets,
             permits: config.permits.clone(),
@@ -120,6 +118,8 @@ impl Fleet {
     fn leased(&self, named: Named, lease: Lease, lent: Vec<Lent>, stage: Stage) -> Arc<Leased> {
         Arc::new(Leased {
             named,
+            turns: self.turns(&lease.owner),
+            snapshotting: Default::default(),
             lease: lease.into(),
             writing: Mutex::default(),
             lent: lent.into(),
@@ -132,6 +132,10 @@ impl Fleet {
 
     fn all(&self) -> MutexGuard<'_, BTreeMap<Name, Arc<Leased>>> {
         self.all.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn turns(&self, owner: &Owner) -> Turns {
+        self.turns.lock().unwrap_or_else(PoisonError::into_inner).entry(owner.clone()).or_default().clone()
     }
 
     pub(crate) fn count(&self) -> usize {
@@ -186,21 +190,23 @@ impl Fleet {
     /// Gives the notices. It goes on if the caller is dropped.
     pub(crate) async fn remove(self: &Arc<Self>, leased: Arc<Leased>, reason: &'static str) -> Result<Vec<String>> {
         let fleet = self.clone();
-        blocking(async move || {
-            let before = leased.stage.send_replace(Stage::Gone);
-            let notices = match leased.named.remove().await {
-                Err(Error::NoSuchSandbox(_)) => Vec::new(),
-                removed => removed
-                    .map_err(|error| leased.explain(error))
-                    .inspect_err(|_| _ = leased.stage.send_replace(before))?,
-            };
-            if fleet.all().remove(leased.id()).is_some() && reason != making::FAILED {
-                fleet.metrics.removed(reason);
-                fleet.log.info("removed", json!({ "sandbox": leased.id(), "reason": reason }));
+        leased.turns.clone().take(async move || fleet.remove_now(&leased, reason).await).await
+    }
+
+    /// It blocks.
+    async fn remove_now(&self, leased: &Leased, reason: &'static str) -> Result<Vec<String>> {
+        let before = leased.stage.send_replace(Stage::Gone);
+        let notices = match leased.named.remove().await {
+            Err(Error::NoSuchSandbox(_)) => Vec::new(),
+            removed => {
+                removed.map_err(|error| leased.explain(error)).inspect_err(|_| _ = leased.stage.send_replace(before))?
             }
-            Ok(notices)
-        })
-        .await
+        };
+        if self.all().remove(leased.id()).is_some() && reason != making::FAILED {
+            self.metrics.removed(reason);
+            self.log.info("removed", json!({ "sandbox": leased.id(), "reason": reason }));
+        }
+        Ok(notices)
     }
 
     /// Removes it in the background.

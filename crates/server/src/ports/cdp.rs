@@ -31,7 +31,8 @@ pub(crate) async fn answer(
         head.headers.remove(ORIGIN);
         head.headers.insert(HOST, HeaderValue::from_static("127.0.0.1"));
         let target = Target { port: App::Browser.port(), path, query: None, prefix: "" };
-        let response = forward(daemon, seat, leased, &target, head, Body::empty()).await?;
+        let mut response = forward(daemon, seat, leased, &target, head, Body::empty()).await?;
+        super::guard::confine_to_path(&mut response, "");
         // Anything else would be a page of the sandbox's, at the daemon's origin.
         let is_open = response.status().is_informational();
         return if is_open { Ok(response) } else { Err(Problem::not_found("the browser has no such socket")) };

@@ -71,8 +71,8 @@ pub(crate) struct PermitArgs {
     /// Offer the options in a config file as a preset
     #[arg(long, value_name = "NAME=FILE", value_parser = preset)]
     pub(crate) define_preset: Vec<(Name, PathBuf)>,
-    /// Let them mount this folder, or anything below it
-    #[arg(long, value_name = "DIR[:ro|rw]")]
+    /// Let them mount this folder, or with /* each thing in it. With :ro, also anything below
+    #[arg(long, value_name = "DIR[/*][:ro|rw]")]
     pub(crate) permit_path: Vec<PathPermit>,
     /// Let them choose this backend. `local` gives them this machine
     #[arg(long, value_name = "BACKEND", value_parser = ["native", "docker", "local"])]

@@ -96,10 +96,13 @@ fn commands_are_streamed_fed_signalled_and_followed_again_as_user() {
         Vec::from_iter(listed.as_array().unwrap().iter().filter(|it| it["code"].is_null()).map(|it| &it["id"])),
         [&job[0]["id"]]
     );
+    as_alice(stage, r#"for n in {1..17}; do api POST /v1/sandboxes/box/commands -d '{"script": ":"}'; done"#).success();
     at(&job, "POST", "/resize", &json!({ "rows": 30, "columns": 90 }));
     at(&job, "POST", "/signal", &json!({ "signal": "USR1" }));
     let events = at(&job, "GET", "", NONE).1;
     assert_eq!((stream(&events, "stdout"), last(&events)["code"].clone()), ("30 90\r\n".into(), json!(5)));
+    output(stage, "box", "true");
+    assert_eq!(at(&job, "GET", "", NONE).0, 200, "it started long ago, but has only just ended");
     assert_eq!(call(stage, "GET /v1/sandboxes/box/commands/7", NONE).1["code"], "no_such_command");
 
     as_alice(stage, r#"api POST /v1/sandboxes/box/commands -m 1 -d '{"script": "setsid sleep 987 & sleep 987"}'"#)

@@ -59,6 +59,9 @@ fn a_command_brings_its_changes_back_and_its_secret_stays_out_as_user() {
     assert_eq!(as_alice(stage, script).success(), "/workspace/sub\n1\n2030-01-31T00:00:00Z (stopped)\n1\n1");
 
     // What cannot be fetched is not lost.
+    let script = "soundstage shell --disk 1m -c 'head -c 2000000 /dev/urandom >big; sleep 99'";
+    as_alice(stage, script).exits(125, &["disk limit", "The sandbox is kept as"]);
+    as_alice(stage, "soundstage rm $(soundstage ls | awk 'NR == 2 { print $1 }')").success();
     as_alice(stage, "soundstage shell -c 'echo work >locked; chmod 0 locked'")
         .exits(125, &["locked", "The sandbox is kept as"]);
     let script = "id=$(soundstage ls | awk 'NR == 2 { print $1 }'); soundstage shell --name $id -c 'chmod 600 locked; cat locked'";

@@ -156,3 +156,14 @@ fn it_makes_a_token_reloads_and_stops_gracefully_as_user() {
     as_alice(stage, &format!("SOUNDSTAGE_TOKEN={} soundstage ls", token.trim())).exits(1, &["token is wrong"]);
     assert!(!fs::read_to_string(stage.home.join("log")).unwrap().contains(token.trim()));
 }
+
+#[test]
+fn a_crowd_of_requests_gets_no_more_snapshots_and_a_fork_no_more_time_as_user() {
+    let stage = &Stage::new(User::Ordinary);
+    let _daemon = Daemon::start(stage, "--max-lifetime 1h");
+    let ends = create(stage, &json!({ "name": "box" }))["ends"].take();
+    as_alice(stage, "api PUT '/v1/sandboxes/box/snapshots/t[1-60]' --parallel --parallel-immediate").success();
+    assert_eq!(call(stage, "GET /v1/sandboxes/box", NONE).1["snapshots"].as_array().unwrap().len(), 32);
+    call(stage, "POST /v1/sandboxes/box/fork", &json!({ "name": "twin" }));
+    assert_eq!(call(stage, "PUT /v1/sandboxes/twin/lifetime", &json!({ "lifetime": "none" })).1["ends"], ends);
+}

@@ -15,17 +15,35 @@ fn refused(stage: &Stage, spec: &Value, said: &str) {
 #[test]
 fn paths_backends_images_and_limits_as_root() {
     let stage = &Stage::new(User::Root);
-    for file in ["../shown/file", "../shared/file", "../shared-not/file", "../private/seed.json", "../base/file"] {
+    for file in [
+        "../shown/file",
+        "../shared/file",
+        "../shared-not/file",
+        "../private/seed.json",
+        "../base/file",
+        "../shared/below/file",
+        "../each/one/below/file",
+    ] {
         stage.write(file, "{}");
     }
     stage.sh("ln -s ../private ../shared/link").success();
-    let options = "--permit-path shown:ro --permit-path shared --memory 512m --net closed --workspace base --cow \
+    let options = "--permit-path shown:ro --permit-path shared --permit-path 'each/*' --memory 512m --net closed --workspace base --cow \
                    --permit-image 'localhost:5/ours/*'";
     let _daemon = Daemon::start(stage, options);
     let path = |below: &str| format!("{}/{below}", stage.home.display());
-    for volume in
-        ["private", "absent", "shared-not", "shared/link", "shared/link/absent", "shared/../private", "daemon", "shown"]
-    {
+    for volume in [
+        "private",
+        "absent",
+        "shared-not",
+        "shared/link",
+        "shared/link/absent",
+        "shared/../private",
+        "daemon",
+        "shown",
+        "shared/below",
+        "each",
+        "each/one/below",
+    ] {
         refused(stage, &json!({ "volumes": [format!("{}:/in", path(volume))] }), "--permit-path");
     }
     for (spec, said) in [
@@ -59,7 +77,10 @@ fn paths_backends_images_and_limits_as_root() {
     );
     assert_eq!(sandboxes(stage), 0);
 
-    create(stage, &json!({ "name": "box", "memory": "256m", "volumes": [format!("{}:/in:ro", path("shown"))] }));
+    create(
+        stage,
+        &json!({ "name": "box", "memory": "256m", "volumes": [format!("{}:/in/file:ro", path("shown/file")), format!("{}:/own", path("each/one"))] }),
+    );
     assert_eq!(output(stage, "box", "cat /in/file; echo mine >file"), "{}");
     assert_eq!(call(stage, "POST /v1/sandboxes/box/apply", &Value::Null).0, 403);
     stage.write("own", "");
@@ -149,4 +170,13 @@ fn a_permitted_backend_can_be_docker_as_user() {
     let script =
         "soundstage shell --backend docker --image busybox:test -c 'test -e /.dockerenv && cat file >copy'; cat copy";
     assert_eq!((as_alice(stage, script).success(), sandboxes(stage)), ("sent", 0));
+}
+
+#[test]
+fn a_callers_workspace_does_not_uncover_the_operators_as_user() {
+    let stage = &Stage::new(User::Ordinary);
+    stage.write("../base/.env", "API_KEY=canary");
+    let _daemon = Daemon::start(stage, "--volume base:/workspace --cow --permit-path project");
+    create(stage, &json!({ "name": "box", "workspace": stage.project }));
+    assert_eq!(output(stage, "box", "cat /workspace/.env; true"), "");
 }
