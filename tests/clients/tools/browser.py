@@ -83,7 +83,7 @@ async def tools(agent: Agent) -> None:
 def needs_its_token(url: str) -> None:
     socket = urlsplit(json.load(urlopen(f"{url}/json"))[0]["webSocketDebuggerUrl"]).path
     assert status(url, socket, **UPGRADE) == 101
-    assert status(url, socket, Origin="http://a.example", **UPGRADE) == 403
+    assert status(url, f"{urlsplit(url).path}/json", Origin="http://a.example") == 403
     assert status(url, "/" + socket.split("/", 2)[2], **UPGRADE) == 401
     assert {
         status(url, path)

@@ -91,6 +91,7 @@ fn bad_messages_get_errors_and_the_server_goes_on() {
     let replies = exchange(&stage, command, &[&"{", &"", &"7", &notice, &unknown, &json!([notice, ping])]);
     let codes = Vec::from_iter(replies.iter().filter_map(|reply| reply["error"]["code"].as_i64()));
     assert_eq!(codes, [-32700, -32700, -32600, -32601]);
+    assert_eq!(replies[0]["error"]["message"], "the message is over 64 MiB");
     assert_eq!(replies[4..], [json!([{"jsonrpc": "2.0", "id": "last", "result": {}}])]);
 }
 
