@@ -204,7 +204,7 @@ need_built_images() (
   {
     cat images/standard/Dockerfile
     sed '1,/^FROM/d' images/desktop/Dockerfile
-    echo 'RUN cp --archive --one-file-system /. /mnt'
+    echo 'RUN cp --archive /bin /etc /lib* /opt /root /sbin /tmp /usr /var /mnt'
     # Its build launches it, which is all that is tested.
     sed '1,/^FROM/d' images/openclaw/Dockerfile
     # Only the last stage is stored.
