@@ -81,7 +81,7 @@ def eventually(holds):
 def commands():
     assert ok("GET health") == {"status": "ok", "sandbox": True}
     able = {name for name, has in ok("GET capabilities").items() if has}
-    assert able == {"persistent", "shell", "file_api", "remote"}
+    assert able == {"persistent", "shell", "file_api", "remote", "browser_cdp"}
     assert "cannot install" in ok("GET runtime-mode")["mode"]
 
     ran = shell("pwd; echo é >&2; sleep 777 & echo kept >file; exit 3")

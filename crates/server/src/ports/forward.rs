@@ -66,7 +66,8 @@ pub(super) async fn forward(
         daemon.work.spawn(daemon.stopping.clone().run_until_cancelled_owned(async move {
             let (client, server) = tokio::try_join!(client, server).ok()?;
             let _ = copy_bidirectional(&mut TokioIo::new(client), &mut TokioIo::new(server)).await;
-            Some(drop(held))
+            drop(held);
+            Some(())
         }));
     }
     let (theirs, body) = response.into_parts();
@@ -118,9 +119,8 @@ fn onward(
 fn end_to_end(headers: &HeaderMap, upgrade: Option<HeaderValue>) -> HeaderMap {
     let is_chunked = headers.contains_key("transfer-encoding");
     let is_passed_on = |name: &str| {
-        !HOP_BY_HOP.contains(&name)
-            && !FOR_PROXIES.iter().any(|start| name.starts_with(start))
-            && !(is_chunked && name == "content-length")
+        let is_for_a_proxy = FOR_PROXIES.iter().any(|start| name.starts_with(start));
+        !(HOP_BY_HOP.contains(&name) || is_for_a_proxy || is_chunked && name == "content-length")
     };
     let passed = headers
         .iter()
