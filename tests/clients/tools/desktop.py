@@ -11,7 +11,7 @@ from tables import query_tables
 
 # The pages are viewed in the sandbox's own Chromium, which comes to them from outside, through these ports.
 DESKTOP, EDITOR = "7001", "7002"
-TYPED = "$(x) 'é' -- exec"
+TYPED = "$(x) 'éÉ→ж' -- exec"
 
 
 def keep(name: str, picture: bytes) -> None:
@@ -67,7 +67,8 @@ async def desktop(agent: Agent) -> None:
     await agent.does("desktop_mouse", action="click", x=150, y=150)
     await agent.does("desktop_keyboard", text=f"{TYPED}?", keys=["BackSpace", "Return"])
     await until(agent, "test -s left")
-    assert (Path("left").read_text(), Path("right").read_text()) == (f"{TYPED}\n", "")
+    typed = Path("left").read_text(), Path("right").read_text()
+    assert typed == (f"{TYPED}\n", ""), typed
 
     await agent.does("desktop_mouse", action="drag", x=200, y=28, to_x=300, to_y=328)
     await until(

@@ -13,6 +13,8 @@ use crate::apps::{on_desktop, start_desktop};
 use crate::invalid;
 use crate::programs::{collect, run, script};
 
+const PYTHON: &str = r#"need python3 python3; exec python3 -I -S -c "$1""#;
+const KEYMAP: &str = include_str!("keymap.py");
 const SCREENSHOT: &str = include_str!("screenshot.py");
 /// As `start.sh` has it.
 const SIZE: (u16, u16) = (1280, 800);
@@ -117,7 +119,7 @@ impl Tool for Screenshot {
     async fn run(self, call: &Call<'_>) -> Result<Draft, Error> {
         let sandbox = desktop(call).await?;
         sleep(TO_DRAW).await;
-        let command = script(r#"need python3 python3; exec python3 -I -S -c "$1""#, &[SCREENSHOT]);
+        let command = script(PYTHON, &[SCREENSHOT]);
         let (picture, mut draft) = (run(sandbox, command, &[], call.limit).await?.success()?, Draft::default());
         draft.show(picture.kept()).map(|()| draft)
     }
@@ -162,6 +164,9 @@ impl Tool for Keyboard {
             return Err(invalid("give `text`, `keys` or both"));
         }
         let sandbox = desktop(call).await?;
+        if !self.text.is_ascii() {
+            act(sandbox, call, PYTHON, &[KEYMAP], &self.text).await?;
+        }
         if !self.text.is_empty() {
             act(sandbox, call, "exec xdotool type --file -", &[], &self.text.replace("\r\n", "\n")).await?;
         }
