@@ -186,13 +186,13 @@ need_tool_clients() (
 # one stage, since storing a layer takes as long as making it.
 # Buildah needs no daemon, and the tests' engine has no network.
 need_built_images() (
-  local top=$PWD/.tools/images store=/etc/ssl/certs/ca-certificates.crt name base settings=()
-  cat images/*/Dockerfile | cmp -s - "$top/installed-from" && return
+  local out=$PWD/.tools/images store=/etc/ssl/certs/ca-certificates.crt name base settings=()
+  cat images/*/Dockerfile | cmp -s - "$out/installed-from" && return
   umask 022
   bootstrap .tools/debian.tar --variant=apt
-  rm -rf "$top"
-  mkdir -p "$top/root"
-  build() { buildah --root "$top/store" --runroot "$top/run" --storage-driver vfs "$@"; }
+  rm -rf "$out"
+  mkdir -p "$out/root"
+  build() { buildah --root "$out/store" --runroot "$out/run" --storage-driver vfs "$@"; }
   # Downloads trust what this machine trusts.
   for name in MAMBA_SSL_VERIFY NODE_EXTRA_CA_CERTS PIP_CERT; do settings+=(--env "$name=/etc/ssl/machine.crt"); done
   base=$(build from scratch)
@@ -209,12 +209,12 @@ need_built_images() (
     sed '1,/^FROM/d' images/openclaw/Dockerfile
     # Only the last stage is stored.
     printf '%s\n' 'FROM scratch' 'LABEL empty=true'
-  } >"$top/Dockerfile"
-  build bud --isolation chroot --pull-never --skip-unused-stages=false --volume "$top/root:/mnt" \
-    --build-arg BASE=base --build-arg MICROMAMBA=base --file "$top/Dockerfile" images &>"$top/log" ||
-    { tail -n 30 "$top/log" >&2 && return 1; }
-  rm -r "$top"/{store,run}
-  cat images/*/Dockerfile >"$top/installed-from"
+  } >"$out/Dockerfile"
+  build bud --isolation chroot --pull-never --skip-unused-stages=false --volume "$out/root:/mnt" \
+    --build-arg BASE=base --build-arg MICROMAMBA=base --file "$out/Dockerfile" images &>"$out/log" ||
+    { tail -n 30 "$out/log" >&2 && return 1; }
+  rm -r "$out"/{store,run}
+  cat images/*/Dockerfile >"$out/installed-from"
 )
 
 # The pinned linters, into .tools/python.
