@@ -48,7 +48,9 @@ async fn failure_after(bytes: &[u8]) -> Option<Error> {
 
 #[tokio::test]
 async fn the_handshake_picks_a_shared_version_or_says_why_not() {
-    assert_eq!(host_greeted_with(&hello((1, 9))).await.0.unwrap().0.version(), 1);
+    for (theirs, agreed) in [((1, 9), VERSIONS.1), ((1, 1), 1)] {
+        assert_eq!(host_greeted_with(&hello(theirs)).await.0.unwrap().0.version(), agreed);
+    }
     let newer = host_greeted_with(&hello((7, 9))).await.0.err();
     assert_eq!(newer, Some(Error::Version { ours: VERSIONS, theirs: (7, 9) }));
     assert_eq!(host_greeted_with(b"SSH-2.0-OpenSSH").await.0.err(), Some(Error::Stranger));

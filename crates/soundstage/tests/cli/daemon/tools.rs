@@ -51,6 +51,9 @@ fn the_dashboard_works_in_chromium_as_user() {
 fn the_dashboard_opens_the_desktop_and_editor_of_the_image_from_conda_as_root() {
     let stage = &Stage::new(User::Root);
     let path = "PATH=/opt/conda/bin:/usr/local/bin:/usr/sbin:/usr/bin";
-    let _daemon = Daemon::start(stage, &format!("--image {REPOSITORY}/.tools/images/root --net closed --env {path}"));
+    let image = format!("{REPOSITORY}/.tools/images/root");
+    // It may take longer than a daemon is given to start.
+    stage.sh(&format!("SOUNDSTAGE_HOME=~/daemon soundstage image import {image} desktop:test")).success();
+    let _daemon = Daemon::start(stage, &format!("--image desktop:test --net closed --env {path}"));
     drive(stage, "dashboard.py apps");
 }
