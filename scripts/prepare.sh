@@ -96,6 +96,18 @@ need_proxies() (
   cp tests/clients/proxies/conda.txt .tools/proxies/installed-from
 )
 
+# What scripts/with-cluster needs. Kubernetes goes into .tools/cluster.
+need_cluster() (
+  [[ -x /usr/lib/cni/bridge ]] || install_packages "the CNI plug-ins, in /usr/lib/cni" containernetworking-plugins
+  need_programs ctr containerd socat socat
+  cmp -s tests/cluster/conda.txt .tools/cluster/installed-from && return
+  rm -rf .tools/cluster
+  umask 022
+  micromamba create --yes --quiet --prefix "$PWD/.tools/cluster" --override-channels --channel conda-forge \
+    --file tests/cluster/conda.txt
+  cp tests/cluster/conda.txt .tools/cluster/installed-from
+)
+
 # OpenHands' SDK and agent server, into .tools/openhands: a folder for the PYTHONPATH of conda's Python.
 need_openhands() (
   local python=.tools/conda/bin/python3 wanted=tests/clients/openhands/requirements.txt

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
+use soundstage_guest::trust;
 use soundstage_wire::message::Setup;
 
 use crate::Spec;
@@ -15,13 +16,7 @@ const APT_SETTINGS: &str = "/etc/soundstage/apt.conf";
 pub(crate) fn furnish(setup: &mut Setup, spec: &Spec<'_>, own: &[(String, String)]) {
     setup.files.push((APT_SETTINGS.into(), "APT::Sandbox::User \"root\";\n".into()));
     setup.authorities = String::from_utf8_lossy(spec.authorities).into();
-    for (name, value) in own {
-        match name.as_str() {
-            "PATH" => setup.prefixes.extend(value.split(':').filter_map(|bin| Some(Path::new(bin).parent()?.into()))),
-            "JAVA_HOME" => setup.prefixes.push(value.into()),
-            _ => {}
-        }
-    }
+    setup.prefixes = trust::prefixes(own.iter().map(|(name, value)| (name, value)));
 }
 
 /// With `one_user`, apt is told not to change to a user of its own.

@@ -4,6 +4,7 @@
 pub mod docker;
 mod host;
 mod image;
+pub mod kubernetes;
 mod layout;
 pub mod local;
 pub mod native;
@@ -103,7 +104,7 @@ pub struct Started {
     pub unlimited: Option<String>,
 }
 
-/// The host's hold on a sandbox's processes. None of it relies on the guest. Dropping it kills them.
+/// The host's hold on a sandbox's processes. Except in a pod, none of it relies on the guest. Dropping it kills them.
 pub trait Machine: Send + Sync {
     /// Ends every process inside, and waits for that.
     fn kill(&self);
@@ -117,9 +118,14 @@ pub trait Machine: Send + Sync {
         0
     }
 
-    /// The size of the private files that are not in the sandbox's folder.
-    fn size_elsewhere(&self) -> Result<u64, Error> {
-        Ok(0)
+    /// Of the private files, which are in this folder unless the machine has its own.
+    fn size(&self, private: &Path) -> Result<u64, Error> {
+        trees::measure(private).during("measure them")
+    }
+
+    /// How it ended, if that was neither our doing nor the workload's. Or what we failed to do when we killed it.
+    fn failure(&self) -> Option<String> {
+        None
     }
 }
 
@@ -131,6 +137,10 @@ pub enum Error {
     /// The backend cannot do what was asked.
     #[error("{problem}")]
     Unable { problem: String, remedy: &'static str },
+    #[error("{problem}")]
+    Pod { problem: String, remedy: Option<&'static str> },
+    #[error(transparent)]
+    Cluster(#[from] soundstage_cluster::Error),
     #[error("cannot {step}: {source}")]
     Step { step: String, source: io::Error },
     #[error(transparent)]
@@ -147,6 +157,8 @@ impl Error {
         match self {
             Self::Forbidden { remedy, .. } => Some(remedy),
             Self::Unable { remedy, .. } => Some(remedy),
+            Self::Pod { remedy, .. } => *remedy,
+            Self::Cluster(error) => error.hint(),
             Self::Step { .. } => None,
             Self::Limits(error) => error.hint(),
             Self::Engine(error) => error.hint(),

@@ -9,7 +9,6 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
 
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::process::{Signal, WaitId, WaitIdOptions, pidfd_send_signal, waitid};
@@ -77,7 +76,6 @@ impl Child {
         self.id != 0 && matches!(waitid(WaitId::PidFd(self.handle.as_fd()), peek), Ok(None))
     }
 
-    /// Parents stop first and go on last, so that no shell sees its job stop.
     fn freeze_by_signals(&self, frozen: bool) -> io::Result<()> {
         let mut stopped = self.stopped.lock().unwrap_or_else(PoisonError::into_inner);
         if !frozen {
@@ -89,20 +87,7 @@ impl Child {
             self.guest().signal(Signal::STOP);
             stopped.push(self.guest());
         }
-        for round in 0..2500 {
-            // One that waits in the kernel stops before it runs again.
-            let is_new = |process: &Process| stopped.iter().all(|known| known.id != process.id);
-            let mut running = processes::below(self.id);
-            running.retain(|process| !"Tt".contains(process.state) && (process.state != 'D' || is_new(process)));
-            if running.is_empty() {
-                return Ok(());
-            }
-            running.iter().for_each(|process| process.signal(Signal::STOP));
-            running.retain(is_new);
-            stopped.extend(running);
-            std::thread::sleep(Duration::from_millis(round.min(2)));
-        }
-        Err(io::Error::other("its processes keep running"))
+        processes::stop_all(self.id, &mut stopped)
     }
 }
 

@@ -3,8 +3,8 @@
 //! In an image, a user's workload can give files to the user's subordinate ids, and then the user alone has no right
 //! to them. So what fails is tried again by the guest's program, in a user namespace that has those ids.
 
-use std::io;
-use std::path::Path;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use rustix::fs::{CWD, RenameFlags, renameat_with};
@@ -30,6 +30,17 @@ pub fn copy(from: &Path, to: &Path) -> io::Result<()> {
 /// Swaps two folders in one step.
 pub fn exchange(one: &Path, other: &Path) -> io::Result<()> {
     Ok(renameat_with(CWD, one, CWD, other, RenameFlags::EXCHANGE)?)
+}
+
+/// Replaces a folder with the top of a tar, whole or not at all. Returns what was left out.
+pub fn replace_from_tar(folder: &Path, tar: impl Read) -> io::Result<Vec<PathBuf>> {
+    let (fetched, parent) = (folder.with_file_name("fetched"), folder.parent().ok_or(io::ErrorKind::InvalidInput)?);
+    remove(&fetched)?;
+    let skipped = soundstage_tree::unpack(tar, &soundstage_tree::Folder::open(parent)?, fetched.file_name())?;
+    if !fetched.symlink_metadata()?.is_dir() {
+        return std::fs::remove_file(&fetched).and(Err(io::ErrorKind::NotADirectory.into()));
+    }
+    exchange(&fetched, folder).and_then(|()| remove(&fetched)).map(|()| skipped)
 }
 
 pub fn measure(path: &Path) -> io::Result<u64> {

@@ -11,6 +11,7 @@ mod job;
 mod lease;
 mod memory;
 mod network;
+mod pod;
 mod reaper;
 mod serve;
 mod session;
@@ -28,6 +29,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 
 use soundstage_guest::{AWAIT_IDS, CONNECT, MARK, MARK_FILE, PIPES, processes};
+use soundstage_wire::pod::FLAG as POD;
 use soundstage_wire::tool;
 use tokio::net::unix::pipe::{Receiver, Sender};
 use tokio::task::LocalSet;
@@ -43,6 +45,7 @@ fn main() -> ExitCode {
         [tool::FLAG, tool] => {
             serde_json::from_str(tool).map_err(io::Error::from).and_then(tools::run).map_err(Into::into)
         }
+        [POD, duty] => serde_json::from_str(duty).map_err(Into::into).and_then(pod::run),
         [MARK, word, ref transport @ ..] => {
             // The workload of an earlier start may have left a link there. The host reports a missing mark.
             let _ = fs::remove_file(MARK_FILE);
@@ -60,8 +63,7 @@ fn main() -> ExitCode {
 
 /// By default, stdin is the stream and stdout is the door.
 fn be_the_guest(transport: &[&str]) -> Result<(), Box<dyn Error>> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let served = LocalSet::new().block_on(&runtime, async {
+    let served = on_one_thread(async {
         let (stdin, stdout) = (io::stdin().as_fd().try_clone_to_owned()?, io::stdout().as_fd().try_clone_to_owned()?);
         let (stream, door): (OwnedFd, OwnedFd) = match transport {
             [PIPES] => return serve::host(Receiver::from_owned_fd(stdin)?, Sender::from_owned_fd(stdout)?, None).await,
@@ -76,6 +78,10 @@ fn be_the_guest(transport: &[&str]) -> Result<(), Box<dyn Error>> {
         processes::kill_all(|| processes::below(id));
     }
     served
+}
+
+fn on_one_thread(work: impl Future<Output = Result<(), Box<dyn Error>>>) -> Result<(), Box<dyn Error>> {
+    LocalSet::new().block_on(&tokio::runtime::Builder::new_current_thread().enable_all().build()?, work)
 }
 
 fn failed_to(step: &'static str) -> impl Fn(io::Error) -> io::Error {

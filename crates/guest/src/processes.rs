@@ -4,6 +4,7 @@
 //! signalled through its folder.
 
 use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use rustix::io::Errno;
@@ -62,6 +63,25 @@ pub fn below(top: u32) -> Vec<Process> {
         next += 1;
     }
     found
+}
+
+/// Stops all that is below `top`, and adds those to `stopped`. Parents stop first, and should go on last, so that no
+/// shell sees its job stop.
+pub fn stop_all(top: u32, stopped: &mut Vec<Process>) -> io::Result<()> {
+    for round in 0..2500 {
+        // One that waits in the kernel stops before it runs again.
+        let is_new = |process: &Process| stopped.iter().all(|known| known.id != process.id);
+        let mut running = below(top);
+        running.retain(|process| !"Tt".contains(process.state) && (process.state != 'D' || is_new(process)));
+        if running.is_empty() {
+            return Ok(());
+        }
+        running.iter().for_each(|process| process.signal(Signal::STOP));
+        running.retain(is_new);
+        stopped.extend(running);
+        std::thread::sleep(std::time::Duration::from_millis(round.min(2)));
+    }
+    Err(io::Error::other("its processes keep running"))
 }
 
 /// Kills what `find` gives until that is nothing, since each may have forked meanwhile.

@@ -75,22 +75,23 @@ fn admit(
 }
 
 async fn answer_the_door(door: UnixStream, commands: Commands) -> io::Result<()> {
-    loop {
-        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
-        let mut passed = RecvAncillaryBuffer::new(&mut space);
-        let knock = || Ok(recvmsg(&door, &mut [IoSliceMut::new(&mut [0])], &mut passed, RecvFlags::CMSG_CLOEXEC)?);
-        if door.async_io(Interest::READABLE, knock).await?.bytes == 0 {
-            return Ok(());
-        }
-        for message in passed.drain() {
-            if let RecvAncillaryMessage::ScmRights(sockets) = message {
-                for fd in sockets {
-                    let commands = commands.for_another_link(fd.try_clone().ok());
-                    let _ = socket(fd).map(|socket| admit(socket.into_split(), commands));
-                }
-            }
+    while let Some(sockets) = descriptors(&door).await? {
+        for fd in sockets {
+            let commands = commands.for_another_link(fd.try_clone().ok());
+            let _ = socket(fd).map(|socket| admit(socket.into_split(), commands));
         }
     }
+    Ok(())
+}
+
+/// Up to two that come with the socket's next byte. None at its end.
+pub(crate) async fn descriptors(socket: &UnixStream) -> io::Result<Option<Vec<OwnedFd>>> {
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
+    let mut passed = RecvAncillaryBuffer::new(&mut space);
+    let knock = || Ok(recvmsg(socket, &mut [IoSliceMut::new(&mut [0])], &mut passed, RecvFlags::CMSG_CLOEXEC)?);
+    let length = socket.async_io(Interest::READABLE, knock).await?.bytes;
+    let rights = |message| if let RecvAncillaryMessage::ScmRights(all) = message { Some(all) } else { None };
+    Ok((length > 0).then(|| passed.drain().filter_map(rights).flatten().collect()))
 }
 
 /// A server that binds `localhost` may get either address.

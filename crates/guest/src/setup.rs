@@ -8,7 +8,7 @@ use std::path::Path;
 
 use rustix::fs::{AtFlags, CWD, Gid, StatxFlags, Uid, statx};
 use rustix::io::Errno;
-use rustix::process::{DumpableBehavior, getpid, set_child_subreaper, set_dumpable_behavior};
+use rustix::process::{DumpableBehavior, geteuid, getpid, set_child_subreaper, set_dumpable_behavior};
 use rustix::thread::{
     CapabilitySet, CapabilitySets, capabilities, remove_capability_from_bounding_set, set_capabilities,
     set_no_new_privs, set_thread_groups, set_thread_res_gid, set_thread_res_uid,
@@ -17,7 +17,7 @@ use soundstage_guest::trust::{self, Replacement};
 use soundstage_wire::Link;
 use soundstage_wire::message::{Ready, Rights, Setup, User};
 
-use crate::{failed_to, lease, network};
+use crate::{failed_to, lease, network, pod};
 
 /// `update-ca-certificates` makes the trust store anew, from this folder among others.
 const DEBIANS_SOURCE: &str = "/usr/local/share/ca-certificates/soundstage.crt";
@@ -36,13 +36,19 @@ pub(crate) fn prepare(link: &Link, setup: &Setup) -> io::Result<Ready> {
             link.display()
         )));
     }
-    network::raise_loopback().map_err(failed_to("bring up the loopback interface"))?;
+    if setup.rights != Rights::NeverHad {
+        network::raise_loopback().map_err(failed_to("bring up the loopback interface"))?;
+    }
     let ready = if setup.network { network::catch_connections(link, setup)? } else { Ready::Yes };
     // The workload may have put anything at these paths, and that must not keep its sandbox from starting.
     for (path, text) in &setup.files {
         let _ = write(path, text.as_bytes());
     }
-    spread_trust(setup);
+    if setup.rights == Rights::NeverHad && !geteuid().is_root() {
+        pod::trust::spread(setup.authorities.as_bytes()).map_err(failed_to("write the trust store"))?;
+    } else {
+        spread_trust(setup);
+    }
     if let Some(user) = &setup.user {
         let _ = welcome(user);
         become_user(user).map_err(failed_to("change user"))?;
@@ -130,7 +136,7 @@ fn become_user(user: &User) -> io::Result<()> {
 fn give_up(rights: Rights) -> io::Result<()> {
     let kept = match rights {
         Rights::OverOwnUsers => capabilities(None)?.permitted - CapabilitySet::NET_ADMIN,
-        Rights::None | Rights::Unconfined => CapabilitySet::empty(),
+        Rights::None | Rights::NeverHad | Rights::Unconfined => CapabilitySet::empty(),
     };
     // The ambient set empties with the inheritable one.
     set_capabilities(None, CapabilitySets { effective: kept, permitted: kept, inheritable: CapabilitySet::empty() })?;

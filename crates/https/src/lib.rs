@@ -1,6 +1,8 @@
 //! The blocking HTTPS client for what Soundstage itself asks of registries and models. It trusts what this machine
 //! trusts, and goes through this machine's proxy.
 
+mod unverified;
+
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,6 +11,8 @@ use std::{env, fs};
 use ureq::http::Uri;
 use ureq::tls::{Certificate, PemItem, RootCerts, TlsConfig, parse_pem};
 use ureq::{Agent, Proxy, ProxyProtocol};
+
+pub use self::unverified::Unverified;
 
 /// Where Debian, Fedora, openSUSE and Alpine keep the authorities that they trust.
 const TRUST_STORES: [&str; 4] = [
@@ -25,11 +29,15 @@ pub struct Misconfigured {
     pub reason: String,
 }
 
+pub fn provider() -> Arc<rustls::crypto::CryptoProvider> {
+    #[allow(deprecated, reason = "the other provider needs a far larger C build")]
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
 /// It follows no redirect, and takes no status for an error. `patience` is for connecting, and for each read.
 pub fn agent(patience: Duration) -> Result<Agent, Misconfigured> {
-    #[allow(deprecated, reason = "the other provider needs a far larger C build")]
     let tls = TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
+        .unversioned_rustls_crypto_provider(provider())
         .root_certs(RootCerts::new_with_certs(&authorities()?));
     let config = Agent::config_builder()
         .tls_config(tls.build())
@@ -75,7 +83,8 @@ pub fn exempts(no_proxy: &str, uri: &Uri) -> bool {
     })
 }
 
-fn authorities() -> Result<Vec<Certificate<'static>>, Misconfigured> {
+/// Those that this machine trusts.
+pub fn authorities() -> Result<Vec<Certificate<'static>>, Misconfigured> {
     let system = TRUST_STORES.iter().find_map(|path| fs::read(path).ok());
     let named = env::var_os("SSL_CERT_FILE").filter(|path| !path.is_empty());
     let named = named.map(|path| {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use soundstage_backend::docker::{DEFAULT_IMAGE, Docker};
+use soundstage_backend::kubernetes::Kubernetes;
 use soundstage_backend::{Limits, Spec, Started, local, native};
 use soundstage_engine::Endpoint;
 use soundstage_image::{Image, Login, Logins, Progress, Source};
@@ -19,6 +20,7 @@ pub(crate) enum Backend {
     /// With the id of its image.
     Native(Option<String>),
     Docker(Docker),
+    Kubernetes(Box<Kubernetes>),
     Local,
 }
 
@@ -27,6 +29,7 @@ impl Backend {
         match self {
             Self::Native(_) => "native",
             Self::Docker(_) => "docker",
+            Self::Kubernetes(_) => "kubernetes",
             Self::Local => "local",
         }
     }
@@ -40,6 +43,7 @@ impl Options {
         let backend = match self.choice {
             _ if self.backend.is_some() || self.order.is_some() => return Ok(()),
             Choice::Local => Backend::Local,
+            Choice::Kubernetes => self.on_kubernetes()?,
             Choice::Auto if self.dockerfile.is_none() => match self.try_native() {
                 Err(error) if error.is_forbidden() => return self.fall_back(error, progress),
                 _ => self.on_native(progress)?,
@@ -72,12 +76,17 @@ impl Options {
         match self.backend {
             Some(Backend::Native(_)) => Choice::Native,
             Some(Backend::Docker(_)) => Choice::Docker,
-            Some(Backend::Local) | None => self.choice,
+            Some(Backend::Kubernetes(_) | Backend::Local) | None => self.choice,
         }
     }
 
     pub(crate) fn docker(&self) -> Option<&Docker> {
         if let Some(Backend::Docker(docker)) = &self.backend { Some(docker) } else { None }
+    }
+
+    /// Whether the backend can mount nothing of this machine's.
+    pub(crate) fn is_distant(&self) -> bool {
+        self.kubernetes().is_some() || self.docker().is_some_and(|docker| !docker.is_local)
     }
 
     fn try_native(&self) -> Result<(), Error> {
@@ -212,6 +221,9 @@ impl Options {
         };
         Ok(match &self.backend {
             Some(Backend::Docker(docker)) => (docker.start(&spec)?, None),
+            Some(Backend::Kubernetes(cluster)) => {
+                (cluster.start(&spec, self.keeps(), self.disk, &self.state.of_a_daemon())?, None)
+            }
             Some(Backend::Local) => (local::start(&spec)?, None),
             Some(Backend::Native(Some(id))) => {
                 let image = self.state.images().by_id(id)?;

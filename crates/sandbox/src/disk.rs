@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use soundstage_backend::{Machine, PRIVATE, trees};
+use soundstage_backend::{Machine, PRIVATE};
 use tokio::task::spawn_blocking;
 
 use crate::{printable, show_size};
@@ -33,7 +33,7 @@ pub(crate) struct Disk {
 impl Disk {
     pub(crate) fn new(machine: Arc<dyn Machine>, folder: &Path, limit: u64) -> Arc<Self> {
         let private = folder.join(PRIVATE);
-        let (size, file) = (measure(&*machine, &private).ok(), private.join(FIRST_SIZE));
+        let (size, file) = (machine.size(&private).ok(), private.join(FIRST_SIZE));
         let first_size = fs::read_to_string(&file).ok().and_then(|text| text.parse().ok()).unwrap_or_else(|| {
             let _ = fs::write(&file, size.unwrap_or(0).to_string());
             size.unwrap_or(0)
@@ -71,7 +71,7 @@ impl Disk {
     fn check_now(&self) {
         let mut ceiling = self.ceiling.lock().unwrap_or_else(PoisonError::into_inner);
         let limit = show_size(self.limit);
-        let problem = match measure(&*self.machine, &self.private).map(|size| size.saturating_sub(self.first_size)) {
+        let problem = match self.machine.size(&self.private).map(|size| size.saturating_sub(self.first_size)) {
             Ok(used) if used <= *ceiling => return *ceiling = self.limit.max((*ceiling).min(used + SLACK)),
             Ok(used) => format!("its private files take {}, which is over its disk limit of {limit}", show_size(used)),
             Err(_) if *ceiling == u64::MAX && self.started.elapsed() < GRACE => return,
@@ -80,9 +80,4 @@ impl Disk {
         self.failure.get_or_init(|| printable(&format!("the sandbox was stopped: {problem}")));
         self.machine.kill();
     }
-}
-
-fn measure(machine: &dyn Machine, private: &Path) -> Result<u64, String> {
-    Ok(trees::measure(private).map_err(|error| error.to_string())?
-        + machine.size_elsewhere().map_err(|error| error.to_string())?)
 }

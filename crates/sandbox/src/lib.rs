@@ -5,6 +5,7 @@
 
 mod backend;
 mod capture;
+mod cluster;
 mod disk;
 mod dotenv;
 mod environment;
@@ -29,6 +30,7 @@ mod state;
 use std::time::Duration;
 
 pub use soundstage_backend::Mount;
+pub use soundstage_backend::kubernetes::{News, Pool};
 pub use soundstage_backend::native::{apparmor_profile, has_several_users};
 pub use soundstage_gateway::trace;
 pub use soundstage_image::Progress;
@@ -39,6 +41,7 @@ pub use soundstage_wire::tool::{Act, Details, Entry, Kind, Match, Seen};
 pub use soundstage_workspace::{Applied, Change, Changes, Content, Diff, Status};
 
 pub use self::capture::{Captured, Kept};
+pub use self::cluster::warm_pool;
 pub use self::dotenv::is_secret;
 pub use self::error::Error;
 pub use self::files::{MAX_READ, Matches};
@@ -51,7 +54,9 @@ pub use self::process::{Command, Controls, Events, Process};
 pub use self::sandbox::{Review, Sandbox, Stopped};
 pub use self::secrets::Lent;
 pub use self::settings::values::{Name, Port, duration, show_size, size};
-pub use self::settings::{Choice, Net, Origin, Services, Settings, decode, is_inside, text_in, text_of, usual_name};
+pub use self::settings::{
+    Choice, Cluster, Net, Origin, Services, Settings, decode, is_inside, text_in, text_of, usual_name,
+};
 pub use self::state::State;
 
 /// The most runs of one scenario.

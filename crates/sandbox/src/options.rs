@@ -16,7 +16,7 @@ use crate::network::Network;
 use crate::remote::Order;
 use crate::secrets::Declared;
 use crate::settings::{CPUS, MEMORY, PIDS};
-use crate::{Choice, Error, Net, Port, Settings, State};
+use crate::{Choice, Cluster, Error, Net, Port, Settings, State};
 
 /// Those of OpenHands' agent server, its editor and its two workers.
 const FIXED_PORTS: [u16; 4] = [8000, 8001, 8011, 8012];
@@ -30,6 +30,9 @@ pub struct Options {
     pub(crate) backend: Option<Backend>,
     #[serde(default)]
     pub(crate) runtime: Option<String>,
+    /// Once the backend is chosen, it has these.
+    #[serde(skip)]
+    pub(crate) cluster: Cluster,
     pub(crate) image: Option<Source>,
     pub(crate) dockerfile: Option<PathBuf>,
     /// With none, the sandbox works in `/workspace`, which is a volume or empty.
@@ -69,6 +72,9 @@ pub struct Options {
     /// Its clones and its workspace's changes will be read when it has stopped.
     #[serde(skip)]
     pub is_scored: bool,
+    /// A keeper runs it.
+    #[serde(skip)]
+    pub(crate) is_named: bool,
     /// A daemon is to make it.
     #[serde(skip)]
     pub(crate) order: Option<Order>,
@@ -110,6 +116,7 @@ impl Options {
             },
             backend: None,
             runtime: settings.runtime.clone(),
+            cluster: settings.cluster.clone(),
             image: settings.image.clone(),
             dockerfile: settings.dockerfile.clone(),
             workspace,
@@ -128,6 +135,7 @@ impl Options {
             network,
             has_detailed_trace: false,
             is_scored: false,
+            is_named: false,
             order,
             is_proxied: settings.low_fidelity && settings.backend == Some(Choice::Local),
             ports: ports(settings),
@@ -189,12 +197,12 @@ impl Options {
         paths.into_iter().collect()
     }
 
-    /// Whether the workspace is a layer. A remote engine or a daemon can have it no other way.
+    /// Whether the workspace is a layer. A remote engine, a pod or a daemon can have it no other way.
     pub(crate) fn is_layered(&self) -> bool {
-        self.copy_on_write || self.order.is_some() || self.docker().is_some_and(|docker| !docker.is_local)
+        self.copy_on_write || self.order.is_some() || self.is_distant()
     }
 
-    /// Whether the user expects writes to reach the workspace, but a remote engine or a daemon has only a copy of it.
+    /// Whether the user expects writes to reach the workspace, but the sandbox has only a copy of it.
     pub(crate) fn is_copied_unasked(&self) -> bool {
         self.is_layered() && !self.copy_on_write && self.workspace.is_some()
     }
@@ -235,8 +243,8 @@ impl Options {
         if self.dockerfile.is_some() && self.choice == Choice::Native {
             return refuse("--dockerfile needs the `docker` backend; `native` takes a built image with --image".into());
         }
-        if self.runtime.is_some() && self.choice != Choice::Docker {
-            return refuse("--runtime needs the `docker` backend".into());
+        if self.runtime.is_some() && ![Choice::Docker, Choice::Kubernetes].contains(&self.choice) {
+            return refuse("--runtime needs the `docker` or the `kubernetes` backend".into());
         }
         // Any user of this machine can use the proxy, so it holds no secret.
         let beyond_a_proxy = self.network.flags().find(|flag| !self.is_proxied || *flag == "--secret");

@@ -34,9 +34,7 @@ impl Sandbox {
         let spared = model_providers().filter(|_| network.spares_models).map(String::from);
         Overview {
             is_isolated: !matches!(options.backend, Some(Backend::Local)),
-            has_image: options.image.is_some()
-                || options.dockerfile.is_some()
-                || options.docker().is_some_and(|docker| !docker.is_local),
+            has_image: options.image.is_some() || options.dockerfile.is_some() || options.is_distant(),
             directory: self.directory().into(),
             shares_workspace: options.workspace.is_some() && !options.is_layered(),
             net: network.net,

@@ -63,7 +63,7 @@ impl Passing {
         let mut running = Running::start(&options, folder, options.is_copied_unasked(), &clones, None).await?;
         running.notices.extend(options.notices.iter().cloned());
         if options.is_copied_unasked() {
-            running.notices.push("the engine is remote, so the workspace is copied there, and back at the end".into());
+            running.notices.push("the sandbox is remote, so the workspace is copied there, and back at the end".into());
         }
         let writable = options.writable();
         let audit =
@@ -77,7 +77,8 @@ impl Passing {
         self.running.stop().await;
 
         let out_of_memory = self.running.machine.oom_kills() > 0;
-        let mut review = Review { notices: self.audit.make(), out_of_memory, over_disk, failure: None };
+        let mut review =
+            Review { notices: self.audit.make(), out_of_memory, over_disk, failure: self.running.machine.failure() };
         review.notices.extend(self.running.watch().review());
         review.notices.extend(self.running.take_refusals());
         let mut layer = self.running.layer.take();
@@ -87,13 +88,15 @@ impl Passing {
         });
         match written {
             Ok(notices) => review.notices.extend(notices),
-            Err(error) => review.failure = Some(error.to_string()),
+            Err(error) => {
+                review.failure = Some(Vec::from_iter(review.failure.into_iter().chain([error.to_string()])).join("; "))
+            }
         }
         let trace = self.running.gateway.as_ref().map(|gateway| gateway.trace()).unwrap_or_default();
         Stopped { clones: self.clones, trace, review, layer, _scratch: self.scratch, ..Stopped::default() }
     }
 
-    /// A remote container takes its workspace with it.
+    /// A remote container takes its workspace with it. A pod's comes back when the pod is killed.
     fn fetch(&self) -> Result<(), Error> {
         let docker = self.options.docker().filter(|docker| !docker.is_local);
         let (Some(docker), Some(scratch), Some(layer)) = (docker, &self.scratch, &self.running.layer) else {

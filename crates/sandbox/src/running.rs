@@ -101,11 +101,13 @@ impl Running {
         let logins = environment::logins(options, &env, clones);
         let setup = Setup { network: is_caught, host_ports, allowed_ports, logins, ..setup };
         let greeting = timeout(GUEST_DEADLINE, greet(stream, setup)).await;
-        let (link, incoming, ready) = greeting.map_err(|_| Error::Setup("the guest did not answer".into()))??;
+        let (link, incoming, ready) = greeting
+            .map_err(|_| Error::Setup("the guest did not answer".into()))?
+            .map_err(|error| machine.failure().map_or(error.into(), Error::Setup))?;
         match ready {
             Ready::Yes => {}
             Ready::OnlyPorts(ports) => notices.push(format!(
-                "this kernel lacks nftables' tproxy, so the sandbox can connect out only to ports {ports:?}, and its own \
+                "this kernel cannot redirect connections with nftables, so the sandbox can connect out only to ports {ports:?}, and its own \
                  servers cannot use those"
             )),
             Ready::Failed(reason) => return Err(Error::Setup(printable(&reason))),

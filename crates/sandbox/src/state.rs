@@ -72,6 +72,11 @@ impl State {
         self.make(DAEMON)
     }
 
+    /// The same, whether or not it exists.
+    pub(crate) fn of_a_daemon(&self) -> PathBuf {
+        self.folder.join(DAEMON)
+    }
+
     /// A new place for what is kept from the workspace. It is not made here.
     pub(crate) fn aside(&self) -> PathBuf {
         self.folder.join(SET_ASIDE).join(&random_name()[..8])

@@ -30,6 +30,8 @@ pub struct Config {
     pub defaults: Settings,
     /// Each lies over those.
     pub presets: BTreeMap<String, Settings>,
+    /// How many pods are kept ready for the defaults, and for each preset.
+    pub warm: usize,
     /// Every token can read the reports that are saved in the state folder.
     pub shows_reports: bool,
     pub tools: tools::Config,

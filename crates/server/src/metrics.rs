@@ -63,7 +63,7 @@ impl Metrics {
         *self.counts().removed.entry(reason).or_default() += 1;
     }
 
-    pub(crate) fn render(&self, sandboxes: usize, most: usize, connections: usize) -> String {
+    pub(crate) fn render(&self, sandboxes: usize, most: usize, warm: usize, connections: usize) -> String {
         let Counts { requests, answers, starts, removed } = &*self.counts();
         let request =
             |((route, status), count): (&(String, u16), _)| format!("{{route={route:?},status=\"{status}\"}} {count}");
@@ -71,6 +71,7 @@ impl Metrics {
         let families = [
             ("sandboxes", "gauge", "Sandboxes that exist.", vec![format!(" {sandboxes}")]),
             ("sandboxes_limit", "gauge", "The most sandboxes that may exist.", vec![format!(" {most}")]),
+            ("warm_pods", "gauge", "Pods that wait for a sandbox.", vec![format!(" {warm}")]),
             ("connections", "gauge", "Open connections.", vec![format!(" {connections}")]),
             ("requests_total", "counter", "Requests answered.", requests.iter().map(request).collect()),
             ("request_duration_seconds", "histogram", "Time until an answer begins.", answers.samples()),

@@ -68,6 +68,7 @@ fn config(args: DaemonArgs) -> Result<Config, Failure> {
     let backend = |name: &String| match name.as_str() {
         "native" => Choice::Native,
         "docker" => Choice::Docker,
+        "kubernetes" => Choice::Kubernetes,
         _ => Choice::Local,
     };
     if let Some((rule, Err(reason))) =
@@ -100,6 +101,7 @@ fn config(args: DaemonArgs) -> Result<Config, Failure> {
         defaults,
         tools: tools::Config::of_variables().map_err(unusable)?,
         delegate: args.delegate.then(|| args.builtin.agent()).transpose()?,
+        warm: args.warm.into(),
         shows_reports: args.show_reports,
         presets: presets.collect::<Result<_, _>>().map_err(unusable)?,
         permits: Permits {

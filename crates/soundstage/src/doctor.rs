@@ -44,14 +44,23 @@ pub(crate) async fn doctor(output: Output) -> Result<u8, Failure> {
         tempfile::tempdir().map_err(|error| Failure::new(FAILED, format!("cannot make a folder: {error}")))?;
     let settings =
         Settings::of_variables(SERVICES).and_then(|settings| settings.over_files(&State::of_user(), SERVICES));
+    // Nobody expects a pod in whatever cluster is current.
+    let on_a_cluster = settings.as_ref().ok().filter(|settings| settings.backend == Some(Choice::Kubernetes)).cloned();
     let mut findings = vec![Finding::of("config", settings.map(|_| Vec::new()))];
     for (name, choice) in [("native", Choice::Native), ("docker", Choice::Docker), ("local", Choice::Local)] {
-        findings.push(Finding::of(name, try_out(choice, workspace.path()).await));
+        findings.push(Finding::of(
+            name,
+            try_out(Settings { backend: Some(choice), ..Settings::default() }, workspace.path()).await,
+        ));
     }
-    let [config, native, docker, _] = &mut findings[..] else { unreachable!("there are four") };
+    if let Some(Settings { backend, cluster, image, runtime, .. }) = on_a_cluster {
+        let settings = Settings { backend, cluster, image, runtime, ..Settings::default() };
+        findings.push(Finding::of("kubernetes", try_out(settings, workspace.path()).await));
+    }
+    let [config, native, docker, _, pod @ ..] = &mut findings[..] else { unreachable!("there are four") };
     native.notices.extend((native.works && !has_several_users()).then(|| SUBORDINATE_IDS.into()));
     let auto = [&*native, &*docker].into_iter().find(|finding| finding.works).map(|finding| finding.name);
-    let code = if config.works && auto.is_some() { 0 } else { FAILED };
+    let code = if config.works && pod.first().map_or(auto.is_some(), |pod| pod.works) { 0 } else { FAILED };
 
     match output {
         Output::Json => say::json(&serde_json::json!({ "auto": auto, "checks": findings }))?,
@@ -64,10 +73,9 @@ pub(crate) async fn doctor(output: Output) -> Result<u8, Failure> {
     Ok(code)
 }
 
-async fn try_out(choice: Choice, workspace: &Path) -> Result<Vec<String>, Error> {
+async fn try_out(settings: Settings, workspace: &Path) -> Result<Vec<String>, Error> {
     let workspace = workspace.canonicalize().map_err(|source| Error::Workspace { path: workspace.into(), source })?;
-    let settings =
-        Settings { backend: Some(choice), workspace: Some(workspace), cow: Some(true), ..Settings::default() };
+    let settings = Settings { workspace: Some(workspace), cow: Some(true), ..settings };
     let sandbox = Sandbox::start(Options::new(&settings, State::of_user())?, &mut Meter::watcher()).await?;
     let (written, notices) = (sandbox.write(Path::new("trial"), b"").await, sandbox.notices().to_vec());
     sandbox.stop().await;
@@ -78,5 +86,5 @@ fn paragraph(Finding { name, works, problem, remedy, notices }: &Finding) -> Str
     let (color, word) = if *works { (AnsiColor::Green, "works") } else { (AnsiColor::Red, "fails") };
     let style = color.on_default().bold();
     let lines = problem.iter().chain(remedy).chain(notices).flat_map(|text| text.lines());
-    format!("{name:8}{style}{word}{style:#}\n{}", lines.map(|line| format!("        {line}\n")).collect::<String>())
+    format!("{name:7} {style}{word}{style:#}\n{}", lines.map(|line| format!("        {line}\n")).collect::<String>())
 }

@@ -15,7 +15,7 @@ const HINT: Style = AnsiColor::Cyan.on_default().bold();
 
 /// Why a command stopped early, and the code to exit with.
 pub(crate) struct Failure {
-    code: u8,
+    pub(crate) code: u8,
     message: String,
     hint: Option<String>,
 }

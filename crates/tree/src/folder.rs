@@ -13,6 +13,7 @@ use rustix::fs::{
 };
 use rustix::io::Errno;
 use rustix::process::geteuid;
+use rustix::thread::{CapabilitySet, capabilities};
 
 const NO_LINK: OFlags = OFlags::NOFOLLOW.union(OFlags::CLOEXEC);
 
@@ -121,7 +122,7 @@ impl Folder {
     /// Gives the owner `rights` over a file or a folder for as long as the result lives: the workload may have taken
     /// them away.
     pub(crate) fn unlock(&self, name: &OsStr, stat: &Stat, rights: Mode) -> io::Result<Option<Unlocked>> {
-        if Mode::from_raw_mode(stat.st_mode).contains(rights) || geteuid().is_root() {
+        if Mode::from_raw_mode(stat.st_mode).contains(rights) || can_override_modes() {
             return Ok(None);
         }
         let handle = openat(self, name, OFlags::PATH | NO_LINK, Mode::empty())?;
@@ -129,6 +130,11 @@ impl Folder {
         set_mode(handle.as_fd(), mode | rights)?;
         Ok(Some(Unlocked { handle, mode }))
     }
+}
+
+/// Root in a pod cannot.
+fn can_override_modes() -> bool {
+    geteuid().is_root() && capabilities(None).is_ok_and(|sets| sets.effective.contains(CapabilitySet::DAC_OVERRIDE))
 }
 
 pub(crate) struct Unlocked {

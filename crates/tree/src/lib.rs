@@ -7,6 +7,7 @@ mod measure;
 mod pack;
 mod place;
 mod remove;
+pub mod text;
 mod unpack;
 
 use std::io;
@@ -15,7 +16,7 @@ use std::path::Path;
 pub use copy::copy;
 pub use folder::{Folder, replace_file};
 pub use measure::measure;
-pub use pack::pack;
+pub use pack::{pack, pack_own};
 pub use place::{Distrusted, Place, check_links, create, open_file};
 pub use remove::remove;
 pub use unpack::unpack;

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{FileType, Stat, readlinkat};
+use rustix::fs::{FileType, Mode, Stat, readlinkat};
 use tar::{Builder, EntryType, Header};
 
 use crate::folder::{Folder, kind};
@@ -21,30 +21,50 @@ pub fn pack(
     to: impl Write,
 ) -> io::Result<Vec<PathBuf>> {
     let left_out = left_out.iter().filter_map(|path| rustix::fs::stat(path).ok()).collect();
-    let mut packer = Packer { tar: Builder::new(Cuttable(Some(to))), owner, left_out, skipped: Vec::new() };
-    if let Err(error) = packer.add(&from.folder, &from.name, name.as_ref()) {
-        // Dropping the builder would end the tar as if it were whole.
-        packer.tar.get_mut().0 = None;
-        return Err(error);
-    }
-    packer.tar.into_inner()?.flush()?;
-    Ok(packer.skipped)
+    Packer { owner, left_out, ..Packer::new(to) }.pack(from, name)
+}
+
+/// The same for a tree of our own, in which nothing runs. It also takes what we have no right to read.
+pub fn pack_own(from: &Place, name: &OsStr, to: impl Write) -> io::Result<Vec<PathBuf>> {
+    Packer { unlocks: true, ..Packer::new(to) }.pack(from, name)
 }
 
 struct Packer<W: Write> {
     tar: Builder<Cuttable<W>>,
     owner: (u32, u32),
     left_out: Vec<Stat>,
+    unlocks: bool,
     skipped: Vec<PathBuf>,
 }
 
 impl<W: Write> Packer<W> {
+    fn new(to: W) -> Self {
+        let tar = Builder::new(Cuttable(Some(to)));
+        Self { tar, owner: (0, 0), left_out: Vec::new(), unlocks: false, skipped: Vec::new() }
+    }
+
+    fn pack(mut self, from: &Place, name: &OsStr) -> io::Result<Vec<PathBuf>> {
+        if let Err(error) = self.add(&from.folder, &from.name, name.as_ref()) {
+            // Dropping the builder would end the tar as if it were whole.
+            self.tar.get_mut().0 = None;
+            return Err(error);
+        }
+        self.tar.into_inner()?.flush()?;
+        Ok(self.skipped)
+    }
+
     fn add(&mut self, folder: &Folder, name: &OsStr, path: &Path) -> io::Result<()> {
         check_depth(path.iter().count())?;
         let Some(stat) = folder.stat(name).map_err(at(path))? else { return Ok(()) };
         if self.left_out.iter().any(|other| (other.st_dev, other.st_ino) == (stat.st_dev, stat.st_ino)) {
             return Ok(());
         }
+        let rights = match kind(&stat) {
+            FileType::Directory if self.unlocks => Mode::RUSR | Mode::XUSR,
+            FileType::RegularFile if self.unlocks => Mode::RUSR,
+            _ => Mode::empty(),
+        };
+        let _unlocked = folder.unlock(name, &stat, rights).map_err(at(path))?;
         self.entry(folder, name, path, &stat).map_err(at(path))?;
         if kind(&stat).is_dir() {
             let folder = folder.child(name).map_err(at(path))?;

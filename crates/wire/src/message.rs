@@ -76,6 +76,8 @@ pub enum Rights {
     None,
     /// What a package manager needs: to own, change and run as any user of the sandbox's own user namespace.
     OverOwnUsers,
+    /// The guest has none to give up either. It is in a pod, whose network is already closed.
+    NeverHad,
     /// The guest is a plain process of the host, and touches neither the network nor its privileges.
     Unconfined,
 }

@@ -141,14 +141,7 @@ impl Docker {
         const FETCH: &str = "fetch the workspace from the engine";
         let Some(id) = Record::read(&folder.join(PRIVATE))?.container.filter(|_| !self.is_local) else { return Ok(()) };
         let tar = self.engine()?.download(&id, &directory.to_string_lossy())?;
-        let (mounted, fetched) = (Folder::open(&layer.mounted()).during(FETCH)?, layer.mounted().join("fetched"));
-        trees::remove(&fetched).during(FETCH)?;
-        soundstage_tree::unpack(io::BufReader::new(tar), &mounted, fetched.file_name()).during(FETCH)?;
-        if !fetched.symlink_metadata().during(FETCH)?.is_dir() {
-            let _ = fs::remove_file(&fetched);
-            return Err(io::ErrorKind::NotADirectory).during(FETCH);
-        }
-        trees::exchange(&fetched, &layer.upper()).and_then(|()| trees::remove(&fetched)).during(FETCH)
+        trees::replace_from_tar(&layer.upper(), io::BufReader::new(tar)).map(drop).during(FETCH)
     }
 }
 
@@ -196,8 +189,9 @@ impl Machine for Container {
         self.guest.is_some_and(has_no_children)
     }
 
-    fn size_elsewhere(&self) -> Result<u64, Error> {
-        Ok(unless(&GONE_OR_STOPPED, self.inspect("?size=1"))?.and_then(|found| found["SizeRw"].as_u64()).unwrap_or(0))
+    fn size(&self, private: &Path) -> Result<u64, Error> {
+        let own = unless(&GONE_OR_STOPPED, self.inspect("?size=1"))?.and_then(|found| found["SizeRw"].as_u64());
+        Ok(trees::measure(private).during("measure them")? + own.unwrap_or(0))
     }
 }
 

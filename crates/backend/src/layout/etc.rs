@@ -41,7 +41,7 @@ pub(super) fn versioned() -> impl Iterator<Item = PathBuf> {
     entries.filter(move |entry| entry.file_name().to_str().is_some_and(wanted)).map(|entry| entry.path())
 }
 
-pub(super) fn accounts(name: &str, (uid, gid): Owner, home: &Path) -> [(&'static str, String); 3] {
+pub(crate) fn accounts(name: &str, (uid, gid): Owner, home: &Path) -> [(&'static str, String); 3] {
     [
         (
             "/etc/passwd",

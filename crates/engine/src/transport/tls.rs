@@ -11,11 +11,10 @@ use std::thread;
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, poll};
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::{WebPkiSupportedAlgorithms, ring, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
-use rustls::{ClientConfig, ClientConnection, DigitallySignedStruct, RootCertStore, SignatureScheme};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
+use rustls::{ClientConfig, ClientConnection, RootCertStore};
+use soundstage_https::{Unverified, provider};
 
 use crate::Error;
 use crate::endpoint::Tls;
@@ -25,10 +24,7 @@ const SYSTEM_STORES: [&str; 3] =
 
 pub(super) fn configure(tls: &Tls) -> Result<ClientConfig, Error> {
     let [authority, certificate, key] = ["ca.pem", "cert.pem", "key.pem"].map(|name| tls.folder.join(name));
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but one provider keeps the build short")]
-    let provider = ring::default_provider();
-    let algorithms = provider.signature_verification_algorithms;
-    let config = ClientConfig::builder_with_provider(provider.into()).with_safe_default_protocol_versions();
+    let config = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
     let config = config.expect("ring supports the default versions");
     let config = if tls.verify {
         let mut stores = [authority.as_path()].into_iter().chain(SYSTEM_STORES.map(Path::new));
@@ -36,7 +32,7 @@ pub(super) fn configure(tls: &Tls) -> Result<ClientConfig, Error> {
         roots.add_parsable_certificates(certificates(stores.find(|store| store.exists()).unwrap_or(&authority))?);
         config.with_root_certificates(roots)
     } else {
-        config.dangerous().with_custom_certificate_verifier(Arc::new(AnyServer(algorithms)))
+        config.dangerous().with_custom_certificate_verifier(Arc::new(Unverified(provider())))
     };
     if !certificate.exists() && !key.exists() {
         return Ok(config.with_no_client_auth());
@@ -137,46 +133,5 @@ fn unless_blocked(outcome: io::Result<usize>) -> io::Result<Option<usize>> {
     match outcome {
         Err(error) if error.kind() == ErrorKind::WouldBlock => Ok(None),
         outcome => outcome.map(Some),
-    }
-}
-
-/// For a context with `skip-tls-verify`, and for `DOCKER_TLS` without `DOCKER_TLS_VERIFY`.
-#[derive(Debug)]
-struct AnyServer(WebPkiSupportedAlgorithms);
-
-type Checked<T> = Result<T, rustls::Error>;
-
-impl ServerCertVerifier for AnyServer {
-    fn verify_server_cert(
-        &self,
-        _: &CertificateDer<'_>,
-        _: &[CertificateDer<'_>],
-        _: &ServerName<'_>,
-        _: &[u8],
-        _: UnixTime,
-    ) -> Checked<ServerCertVerified> {
-        Ok(ServerCertVerified::assertion())
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        signer: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Checked<HandshakeSignatureValid> {
-        verify_tls12_signature(message, signer, signature, &self.0)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        signer: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Checked<HandshakeSignatureValid> {
-        verify_tls13_signature(message, signer, signature, &self.0)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.0.supported_schemes()
     }
 }

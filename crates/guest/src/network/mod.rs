@@ -5,6 +5,7 @@ mod dns;
 mod netlink;
 mod redirect;
 mod routes;
+pub(crate) mod seal;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -14,8 +15,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use rustix::net::sockopt::set_socket_linger;
-use soundstage_wire::message::{NAME_SERVER, Ready, Setup};
+use rustix::net::sockopt::{ip_original_dst, set_socket_linger};
+use soundstage_wire::message::{NAME_SERVER, Ready, Rights, Setup};
 use soundstage_wire::{Link, MAX_STREAMS, Open, Stream, relay};
 use tokio::net::{TcpListener, TcpSocket, TcpStream, UdpSocket};
 use tokio::sync::Semaphore;
@@ -36,18 +37,18 @@ const MAX_CONNECTIONS: usize = MAX_STREAMS - 32;
 
 struct Carrier {
     link: Link,
+    is_translated: bool,
     host_ports: Vec<u16>,
     names: RefCell<Names>,
     room: Arc<Semaphore>,
 }
 
 pub(crate) fn catch_connections(link: &Link, setup: &Setup) -> io::Result<Ready> {
-    let is_routed = routes::route_everything_here().is_ok();
-    if !is_routed {
-        routes::claim_every_address().map_err(failed_to("route addresses to loopback"))?;
-    }
+    let is_sealed = setup.rights == Rights::NeverHad;
+    let catches_all = if is_sealed { seal::is_redirected() } else { route()? && redirect::install().is_ok() };
     let carrier = Rc::new(Carrier {
         link: link.clone(),
+        is_translated: is_sealed && catches_all,
         host_ports: setup.host_ports.clone(),
         names: RefCell::default(),
         room: Arc::new(Semaphore::new(MAX_CONNECTIONS)),
@@ -58,7 +59,7 @@ pub(crate) fn catch_connections(link: &Link, setup: &Setup) -> io::Result<Ready>
     spawn_local(answer_lookups(UdpSocket::from_std(name_server)?, carrier.clone()));
 
     let at = |address: Ipv4Addr| move |port: &u16| SocketAddrV4::new(address, *port);
-    let (addresses, ready): (Vec<_>, _) = match is_routed && redirect::install().is_ok() {
+    let (addresses, ready): (Vec<_>, _) = match catches_all {
         true => (setup.host_ports.iter().map(at(Ipv4Addr::LOCALHOST)).chain([CATCHER]).collect(), Ready::Yes),
         false => {
             let ports: BTreeSet<_> =
@@ -73,14 +74,24 @@ pub(crate) fn catch_connections(link: &Link, setup: &Setup) -> io::Result<Ready>
         spawn_local(accept(TcpListener::from_std(listener)?, carrier.clone()));
     }
     for address in addresses {
-        spawn_local(accept(listen(address).map_err(failed_to("listen for connections"))?, carrier.clone()));
+        let listener =
+            listen(address, address == CATCHER && !is_sealed).map_err(failed_to("listen for connections"))?;
+        spawn_local(accept(listener, carrier.clone()));
     }
     Ok(ready)
 }
 
-fn listen(address: SocketAddrV4) -> io::Result<TcpListener> {
+/// False on a kernel that can have no rule for them.
+fn route() -> io::Result<bool> {
+    if routes::route_everything_here().is_ok() {
+        return Ok(true);
+    }
+    routes::claim_every_address().map(|()| false).map_err(failed_to("route addresses to loopback"))
+}
+
+fn listen(address: SocketAddrV4, is_transparent: bool) -> io::Result<TcpListener> {
     let socket = TcpSocket::new_v4()?;
-    if address == CATCHER {
+    if is_transparent {
         socket2::SockRef::from(&socket).set_ip_transparent_v4(true)?;
     }
     socket.bind(address.into())?;
@@ -127,9 +138,10 @@ async fn carry(mut socket: TcpStream, stream: Option<Stream>) {
 }
 
 impl Carrier {
-    /// A caught socket's own address is the one that the client dialled.
+    /// A caught socket's own address is the one that the client dialled, unless it was translated.
     fn destination(&self, socket: &TcpStream) -> Option<Open> {
-        let dialled = socket.local_addr().ok()?;
+        let original = self.is_translated.then(|| ip_original_dst(socket).ok()).flatten();
+        let dialled = original.map(Into::into).or(socket.local_addr().ok())?;
         if dialled.ip().is_loopback() && self.host_ports.contains(&dialled.port()) {
             return Some(Open::Connection { host: "localhost".into(), port: dialled.port() });
         }

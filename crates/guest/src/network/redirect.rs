@@ -5,7 +5,10 @@
 //! ```
 //!
 //! `tproxy` picks the socket and leaves the packet alone, so the destination survives, every port is caught, and all
-//! of them stay free for the workload's own servers. Attribute numbers are from `linux/netfilter/nf_tables.h`.
+//! of them stay free for the workload's own servers. But its socket takes a capability that the guest in a pod
+//! never has, so there the rule is `dnat` on the output hook, and the kernel is asked for the destination.
+//!
+//! Attribute numbers are from `linux/netfilter/nf_tables.h`.
 
 use std::io;
 
@@ -21,25 +24,39 @@ const EQUAL: u32 = 0;
 const NOT_EQUAL: u32 = 1;
 
 pub(super) fn install() -> io::Result<()> {
+    const PREROUTING: u32 = 0;
+    const MANGLE_PRIORITY: i32 = -150;
+    let action = expression(b"tproxy\0", &[number(1, IPV4.into()), number(2, 1), number(3, 2)]);
+    add_rule(b"filter\0", PREROUTING, MANGLE_PRIORITY, action)
+}
+
+pub(super) fn translate() -> io::Result<()> {
+    const OUTPUT: u32 = 3;
+    const DESTINATION_PRIORITY: i32 = -100;
+    const DESTINATION: u32 = 1;
+    let action = expression(b"nat\0", &[number(1, DESTINATION), number(2, IPV4.into()), number(3, 1), number(5, 2)]);
+    add_rule(b"nat\0", OUTPUT, DESTINATION_PRIORITY, action)
+}
+
+/// `action` finds the catcher's address in register 1, and its port in register 2.
+fn add_rule(kind_of_chain: &[u8], hook: u32, priority: i32, action: Vec<u8>) -> io::Result<()> {
     const BEGIN: u16 = 16;
     const END: u16 = 17;
     const NEW_TABLE: u16 = 0;
     const NEW_CHAIN: u16 = 3;
     const NEW_RULE: u16 = 6;
-    const PREROUTING: u32 = 0;
-    const MANGLE_PRIORITY: i32 = -150;
     const PROTOCOL_OFFSET: u32 = 9;
     const DESTINATION_OFFSET: u32 = 16;
     const TCP: u8 = 6;
 
-    let hook = nested(4, &[number(1, PREROUTING), attribute(2, &MANGLE_PRIORITY.to_be_bytes())]);
+    let hook = nested(4, &[number(1, hook), attribute(2, &priority.to_be_bytes())]);
     let rule = [
         compare(PROTOCOL_OFFSET, EQUAL, &[TCP]),
         compare(DESTINATION_OFFSET, NOT_EQUAL, &[127]),
         compare(DESTINATION_OFFSET, NOT_EQUAL, &OWN_ADDRESS.octets()),
         load(1, &CATCHER.ip().octets()),
         load(2, &CATCHER.port().to_be_bytes()),
-        expression(b"tproxy\0", &[number(1, IPV4.into()), number(2, 1), number(3, 2)]),
+        action,
     ];
     let boundary = |kind| message(kind, 0, &[&[0, 0], &TABLES.to_be_bytes()]);
     let create = |kind: u16, attributes: &[Vec<u8>]| {
@@ -48,7 +65,7 @@ pub(super) fn install() -> io::Result<()> {
     let batch = [
         boundary(BEGIN),
         create(NEW_TABLE, &[attribute(1, NAME)]),
-        create(NEW_CHAIN, &[attribute(1, NAME), attribute(3, NAME), hook, attribute(7, b"filter\0")]),
+        create(NEW_CHAIN, &[attribute(1, NAME), attribute(3, NAME), hook, attribute(7, kind_of_chain)]),
         create(NEW_RULE, &[attribute(1, NAME), attribute(2, NAME), nested(4, &rule)]),
         boundary(END),
     ];

@@ -11,15 +11,25 @@ const NEW_ADDRESS: u16 = 20;
 const NEW_ROUTE: u16 = 24;
 const INET: u8 = 2;
 const LOOPBACK: [u8; 4] = 1u32.to_ne_bytes();
+/// Among an interface's flags.
+pub(super) const UP: u32 = 1;
 
 /// `ip link set lo up`
 pub(crate) fn raise_loopback() -> io::Result<()> {
-    const UP: [u8; 4] = 1u32.to_ne_bytes();
-    match request(None, &[message(NEW_LINK, 0, &[&[0; 4], &LOOPBACK, &UP, &UP])]) {
+    match set_flags(LOOPBACK, UP) {
         // gVisor cannot change an interface, and starts with this one up.
         Err(_) if loopback_has_a_route() => Ok(()),
         result => result,
     }
+}
+
+/// `ip link set INDEX down`
+pub(super) fn lower(index: u32) -> io::Result<()> {
+    set_flags(index.to_ne_bytes(), 0)
+}
+
+fn set_flags(index: [u8; 4], up: u32) -> io::Result<()> {
+    request(None, &[message(NEW_LINK, 0, &[&[0; 4], &index, &up.to_ne_bytes(), &UP.to_ne_bytes()])])
 }
 
 /// Connecting a UDP socket sends nothing.

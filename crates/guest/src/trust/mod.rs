@@ -6,7 +6,7 @@ mod search;
 
 use std::borrow::Cow;
 
-pub use self::search::search;
+pub use self::search::{prefixes, search};
 
 /// The system's store: the sandbox's own authority, and then the host's.
 pub const STORE: &str = "/etc/ssl/certs/ca-certificates.crt";

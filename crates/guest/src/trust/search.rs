@@ -24,6 +24,16 @@ const MAX_ON_A_SHELF: usize = 256;
 
 type Found = BTreeSet<(PathBuf, Replacement)>;
 
+/// Those that an image's variables point to.
+pub fn prefixes<'a>(variables: impl Iterator<Item = (&'a String, &'a String)>) -> Vec<PathBuf> {
+    let named = variables.flat_map(|(name, value)| match name.as_str() {
+        "PATH" => value.split(':').filter_map(|bin| Some(Path::new(bin).parent()?.into())).collect(),
+        "JAVA_HOME" => vec![value.into()],
+        _ => Vec::new(),
+    });
+    named.collect()
+}
+
 /// Looks in the usual places and in these `prefixes`, which are folders with a `bin`. The paths that it returns may
 /// lead through links.
 pub fn search(prefixes: impl IntoIterator<Item = PathBuf>) -> Found {

@@ -30,6 +30,11 @@ pub(crate) fn find(given: &Settings, record: &Record) -> Result<Option<(&'static
         format!("{service}:{}", had.cloned().filter(|_| !clone.names_seed()).unwrap_or_else(|| clone.seed_name()))
     };
 
+    // A variable may set these for every backend.
+    let cluster = options.kubernetes();
+    let on_a_cluster = |wanted: &Option<String>| wanted.clone().filter(|_| cluster.is_some());
+    let placement = cluster.map(|it| given.cluster.difference(&it.placement)).unwrap_or_default();
+
     let comparisons = [
         (
             "--backend",
@@ -44,6 +49,9 @@ pub(crate) fn find(given: &Settings, record: &Record) -> Result<Option<(&'static
             ),
         ),
         ("--runtime", (given.runtime.clone(), or_none(options.runtime.as_ref()))),
+        ("--namespace", (on_a_cluster(&given.cluster.namespace), or_none(cluster.map(|it| &it.access.namespace)))),
+        ("--kube-context", (on_a_cluster(&given.cluster.context), or_none(cluster.map(|it| &it.access.context)))),
+        ("the pod's", placement),
         ("--image", (given.image.as_ref().map(ToString::to_string), or_none(options.image.as_ref()))),
         (
             "--dockerfile",

@@ -101,7 +101,7 @@ impl Keeper {
         let mut record = Record::read(folder, &state)?.ok_or(io::ErrorKind::NotFound.into()).map_err(failed)?;
         // The state folder may have moved.
         record.options.own_paths.extend(state.own_paths());
-        record.options.has_detailed_trace = true;
+        (record.options.has_detailed_trace, record.options.is_named) = (true, true);
         record.options.network.off_limits = if record.options.network.avoids_production { services } else { &[] };
         let (options, clones) = (&record.options, record.resume_clones(folder, services)?);
         let mut running = Running::start(options, Some(folder), true, &clones, Some(trace::sink(folder))).await?;
@@ -165,7 +165,9 @@ impl Keeper {
             self.audit.borrow_mut().iter_mut().for_each(Audit::accept);
         }
         let review = self.review().await;
-        self.keep_for_later(review.notices.into_iter().chain(review.over_disk.filter(|_| is_alone)));
+        self.keep_for_later(
+            review.notices.into_iter().chain(review.over_disk.into_iter().chain(review.failure).filter(|_| is_alone)),
+        );
         let _ = fs::remove_file(self.folder.join(AUDIT));
     }
 
@@ -336,7 +338,7 @@ impl Keeper {
         let mut notices: Vec<_> = self.audit.borrow_mut().iter_mut().flat_map(Audit::check).collect();
         notices.extend(self.running.take_refusals());
         self.is_quiet.set(is_quiet);
-        Review { notices, over_disk, ..Review::default() }
+        Review { notices, over_disk, failure: self.running.machine.failure(), ..Review::default() }
     }
 
     async fn hold(&self, mut client: UnixStream) -> Result<(), soundstage_wire::Error> {

@@ -8,6 +8,7 @@
 //! | `socket`, `lock`, `log` | Its keeper's, who holds the lock for as long as it lives |
 //! | `owner` | Locked by the process with which a temporary sandbox goes |
 //! | `trace.jsonl`, `trace.old.jsonl` | Its trace |
+//! | `pod.json` | The pod that has newer files than `private/` |
 //! | `lease.json` | The daemon's, if that made it |
 //! | `audit.json`, `notices` | The audit's baseline, and what it found while nobody was there to be told |
 //!
@@ -68,6 +69,10 @@ pub(crate) fn within(workspace: &Mount, paths: &[PathBuf]) -> Vec<PathBuf> {
     paths.iter().map(relative).collect()
 }
 
+fn pod_is_left(error: soundstage_backend::Error) -> String {
+    format!("{error}. The sandbox's pod ends by itself")
+}
+
 impl Named {
     pub fn new(name: Name, state: State, services: Services) -> Self {
         Self { folder: state.folder().join(SANDBOXES).join(&name), name, state, services }
@@ -125,10 +130,13 @@ impl Named {
     /// Ends its processes, and removes its private files and snapshots.
     pub async fn remove(&self) -> Result<Vec<String>, Error> {
         let _gate = self.gate()?;
-        let mut notices = self.end_the_keeper().await?;
-        soundstage_backend::sweep();
         // One that cannot be read can still be removed.
-        if let Ok(Record { options, .. }) = self.record() {
+        let options = self.record().ok().map(|record| record.options);
+        let delete_pod = options.as_ref().and_then(Options::kubernetes).map(|cluster| cluster.disown(&self.folder));
+        let mut notices = self.end_the_keeper().await?;
+        notices.extend(delete_pod.and_then(|delete| delete().err()).map(pod_is_left));
+        soundstage_backend::sweep();
+        if let Some(options) = options {
             notices.extend(keeper::last_audit(&self.folder, &options));
             if let Some(docker) = options.docker() {
                 let forget = |copy: &PathBuf| docker.forget_copy(copy, &[]);
@@ -165,8 +173,8 @@ impl Named {
         let (Some(mut layer), Some(workspace)) = (self.layer()?, &options.workspace) else {
             return Err(Error::NoLayer(self.name.clone()));
         };
-        let _held = self.hold().await?;
-        self.fetch(&options, &layer)?;
+        let held = self.hold().await?;
+        self.fetch(&options, &layer, held.is_some())?;
         // The host's files may have gained secrets since the sandbox started.
         layer.spare(&Cover::withheld(&options, Some(&self.folder))?);
         work(&mut layer, &within(workspace, paths))
@@ -262,8 +270,9 @@ impl Named {
         }
     }
 
-    /// Brings the layer up to date, if the workspace is on a remote engine. The sandbox must be held.
-    fn fetch(&self, options: &Options, layer: &Layer) -> Result<(), Error> {
+    /// Brings the layer up to date, if the workspace is on a remote engine or in a pod. The sandbox must be held.
+    fn fetch(&self, options: &Options, layer: &Layer, has_keeper: bool) -> Result<(), Error> {
+        options.kubernetes().map_or(Ok(()), |cluster| cluster.fetch(&self.folder, has_keeper))?;
         Ok(options
             .docker()
             .map_or(Ok(()), |docker| docker.fetch_workspace(&self.folder, options.directory(), layer))?)

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use soundstage_backend::{PRIVATE, trees};
 
-use super::Named;
 use super::record::Record;
+use super::{Named, pod_is_left};
 use crate::state::make_private;
 use crate::{Error, Name, Options};
 
@@ -37,6 +37,7 @@ impl Named {
         trees::remove(&draft).and_then(|()| trees::copy(&snapshot, &draft)).map_err(self.failed())?;
         let mut notices = self.end_the_keeper().await?;
         trees::exchange(&draft, &self.folder.join(PRIVATE)).map_err(self.failed())?;
+        notices.extend(options.kubernetes().and_then(|cluster| cluster.disown(&self.folder)().err()).map(pod_is_left));
         if let Some(docker) = options.docker() {
             let cleared =
                 docker.remove_containers(&self.folder).and_then(|()| docker.forget_copy(&draft, &self.copies()));
@@ -102,8 +103,8 @@ impl Named {
 
     async fn copy_to(&self, copy: &Path, options: &Options) -> Result<(), Error> {
         trees::remove(copy).map_err(self.failed())?;
-        let _held = self.hold().await?;
-        self.layer()?.map_or(Ok(()), |layer| self.fetch(options, &layer))?;
+        let held = self.hold().await?;
+        self.layer()?.map_or(Ok(()), |layer| self.fetch(options, &layer, held.is_some()))?;
         trees::copy(&self.folder.join(PRIVATE), copy).map_err(self.failed())?;
         let completed = options.docker().map_or(Ok(()), |docker| docker.complete_copy(copy));
         Ok(completed.inspect_err(|_| drop(trees::remove(copy)))?)
@@ -122,5 +123,8 @@ fn left_out(options: &Options, consequence: &str) -> Vec<String> {
         let remedy = if options.workspace() == Some(path) { ". A sandbox made with --cow has its own" } else { "" };
         format!("{} is a writable mount from the host, so it {consequence}{remedy}", path.display())
     };
-    options.writable().iter().map(warn).collect()
+    let is_root = options.kubernetes().is_some_and(|cluster| cluster.placement.user == Some(0));
+    let image = is_root
+        .then(|| "changes to a pod's image go with the pod; only /workspace, /tmp and the home folder are kept".into());
+    options.writable().iter().map(warn).chain(image).collect()
 }

@@ -138,13 +138,15 @@ impl Named {
                 notices.extend(record.options.notices.iter().cloned());
                 if record.options.is_copied_unasked() {
                     let notice =
-                        "the engine is remote, so the workspace is a copy; `diff` and `apply` bring changes back";
+                        "the sandbox is remote, so the workspace is a copy; `diff` and `apply` bring changes back";
                     notices.push(notice.into());
                 }
                 Ok(notices)
             }
             Err(error) => {
+                let delete_pod = record.options.kubernetes().map(|cluster| cluster.disown(&self.folder));
                 let _ = self.end_the_keeper().await;
+                delete_pod.map(|delete| delete());
                 record.options.docker().map(|docker| docker.remove_containers(&self.folder));
                 let _ = self.discard(&self.folder);
                 Err(error)

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use rustix::process::{getegid, geteuid};
 use soundstage_backend::{LAYER, PRIVATE, trees};
 use soundstage_kit::Clock;
-use soundstage_tree::{Folder, Place, pack, unpack};
+use soundstage_tree::{Place, pack};
 use soundstage_wire::tool::Tool;
 use soundstage_workspace::{Layer, Recipe};
 
@@ -132,16 +132,8 @@ impl Sandbox {
 
     /// Fills the layer with the workspace as the sandbox has it now.
     pub(super) async fn fetch_workspace(&self, layer: &Layer) -> Result<Vec<String>, Error> {
-        let (mounted, upper) = (layer.mounted(), layer.upper());
-        let take = move |tar: &mut BufReader<Blocking>| {
-            let fetched = mounted.join("fetched");
-            trees::remove(&fetched)?;
-            let skipped = unpack(tar, &Folder::open(&mounted)?, fetched.file_name())?;
-            if !fetched.symlink_metadata()?.is_dir() {
-                return fs::remove_file(&fetched).and(Err(io::ErrorKind::NotADirectory.into()));
-            }
-            trees::exchange(&fetched, &upper).and_then(|()| trees::remove(&fetched)).map(|()| skipped)
-        };
+        let upper = layer.upper();
+        let take = move |tar: &mut BufReader<Blocking>| trees::replace_from_tar(&upper, tar);
         let tool = Tool::Pack { path: self.directory().join(".").into(), name: LAYER.into() };
         let receive = async move |_, stdout| read_from(stdout, take).await;
         self.with_tool(tool, "fetch the workspace from the daemon", receive).await.map(with_skipped)

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
+use rustls::ClientConfig;
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
-use rustls::{ClientConfig, DigitallySignedStruct, Error, SignatureScheme};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use soundstage_https::Unverified;
+pub use soundstage_https::provider;
 
 use crate::settings::text_of;
 
@@ -17,11 +17,6 @@ pub(super) enum Trust {
     System,
     Bundle(PathBuf),
     Anyone,
-}
-
-pub fn provider() -> Arc<CryptoProvider> {
-    #[allow(deprecated, reason = "the other provider needs a far larger C build")]
-    Arc::new(rustls::crypto::ring::default_provider())
 }
 
 fn pem(path: &Path) -> Result<String, String> {
@@ -54,42 +49,4 @@ pub(super) fn client(trust: &Trust, own: Option<(PathBuf, PathBuf)>) -> Result<A
     let (certificates, private) = identity(&chain, &key)?;
     let mismatch = |error| format!("{} will not do as the key of {}: {error}", key.display(), chain.display());
     config.with_client_auth_cert(certificates, private).map(Arc::new).map_err(mismatch)
-}
-
-#[derive(Debug)]
-struct Unverified(Arc<CryptoProvider>);
-
-impl ServerCertVerifier for Unverified {
-    fn verify_server_cert(
-        &self,
-        _: &CertificateDer<'_>,
-        _: &[CertificateDer<'_>],
-        _: &ServerName<'_>,
-        _: &[u8],
-        _: UnixTime,
-    ) -> Result<ServerCertVerified, Error> {
-        Ok(ServerCertVerified::assertion())
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signed: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, Error> {
-        verify_tls12_signature(message, certificate, signed, &self.0.signature_verification_algorithms)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signed: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, Error> {
-        verify_tls13_signature(message, certificate, signed, &self.0.signature_verification_algorithms)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.0.signature_verification_algorithms.supported_schemes()
-    }
 }

@@ -26,6 +26,11 @@ impl Order {
                 "a daemon builds no --dockerfile; push the image, and name it with --image".into(),
             ));
         }
+        if settings.cluster.is_from_flags {
+            return Err(Error::Invalid(
+                "a daemon's operator chooses its cluster and its pods; leave out the Kubernetes options".into(),
+            ));
+        }
         if let Some(volume) = volumes.iter().find(|volume| volume.guest.starts_with(EMPTY_WORKSPACE)) {
             let path = volume.guest.display();
             return Err(Error::Invalid(format!(

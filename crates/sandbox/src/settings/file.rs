@@ -1,10 +1,9 @@
 //! The user's config file, and the project's. That may come from a stranger or from the agent, so it can choose little.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
 
 use soundstage_image::Source;
+pub use soundstage_tree::text::{decode, text, text_in};
 use toml::de::{DeTable, DeValue};
 
 use super::{KEYS, LISTS, Origin, Services, Settings};
@@ -35,8 +34,10 @@ const OTHER_NAMES: &[(&str, &str)] = &[
     ("shell_backend", "backend"),
     ("clone", "clones"),
     ("fault", "faults"),
+    ("pull_secret", "pull_secrets"),
     ("route", "routes"),
     ("secret", "secrets"),
+    ("toleration", "tolerations"),
     ("volume", "volumes"),
 ];
 
@@ -128,7 +129,7 @@ fn read(path: &Path, services: Services, is_project: bool) -> Result<Settings, E
             }
             _ if seen.contains(&key) => return refuse(format!("`{key}` is set twice, under two names")),
             ("agent", DeValue::String(script)) => Some(vec!["sh".into(), "-c".into(), script.to_string()]),
-            ("env", DeValue::Table(variables)) => variables
+            ("env" | "node_selector", DeValue::Table(variables)) => variables
                 .iter()
                 .map(|(name, value)| Some(format!("{}={}", name.get_ref(), plain(value.get_ref())?)))
                 .collect(),
@@ -155,35 +156,6 @@ fn plain(value: &DeValue<'_>) -> Option<String> {
         DeValue::Boolean(switch) => Some(switch.to_string()),
         _ => None,
     }
-}
-
-/// A plain file's text, however it was saved.
-pub fn text(path: &Path, limit: u64) -> io::Result<String> {
-    if !path.metadata()?.is_file() {
-        return Err(io::Error::other("it is not a plain file"));
-    }
-    text_in(File::open(path)?, limit)
-}
-
-pub fn text_in(file: File, limit: u64) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    if file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
-        return Err(io::Error::other(format!("it is larger than {} KiB", limit >> 10)));
-    }
-    decode(bytes)
-}
-
-/// Windows programs save a byte order mark, and some save UTF-16.
-pub fn decode(bytes: Vec<u8>) -> io::Result<String> {
-    let wide = |unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&Vec::from_iter(bytes.as_chunks().0.iter().copied().map(unit)))
-    };
-    let text = match bytes[..] {
-        [0xff, 0xfe, ..] => wide(u16::from_le_bytes),
-        [0xfe, 0xff, ..] => wide(u16::from_be_bytes),
-        _ => String::from_utf8(bytes).map_err(|_| io::Error::other("it is not in UTF-8; save it as that"))?,
-    };
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 fn invalid(place: &Path, problem: &str) -> Error {

@@ -1,6 +1,7 @@
 //! Options as the user gives them. Flags, variables and files have the same keys, and one parser.
 
 mod clone;
+mod cluster;
 mod file;
 pub(crate) mod values;
 
@@ -17,6 +18,7 @@ use soundstage_image::Source;
 use soundstage_kit::{Blueprint, Fault, Service, Turn};
 
 pub use self::clone::usual_name;
+pub use self::cluster::Cluster;
 pub(crate) use self::file::values_in;
 pub use self::file::{decode, is_inside, text as text_of, text_in};
 use self::values::{Name, Port, duration, far_volume, host_path, show_size, size, variable, volume};
@@ -57,10 +59,36 @@ const KEYS: &[&str] = &[
     "timeout",
     "runs",
     "pass_threshold",
+    "kubeconfig",
+    "kube_context",
+    "namespace",
+    "node_selector",
+    "tolerations",
+    "pull_secrets",
+    "cpu_request",
+    "memory_request",
+    "init_image",
+    "pod_user",
+    "schedule_timeout",
+    "orphan_timeout",
 ];
 /// In a variable, their values are separated by commas.
 const LISTS: &[&str] = &[
-    "agent", "allow", "clones", "deny", "env", "env_file", "faults", "hide", "publish", "routes", "secrets", "volumes",
+    "agent",
+    "allow",
+    "clones",
+    "deny",
+    "env",
+    "env_file",
+    "faults",
+    "hide",
+    "node_selector",
+    "publish",
+    "pull_secrets",
+    "routes",
+    "secrets",
+    "tolerations",
+    "volumes",
 ];
 /// One value of these may have commas in it, so their own parsers tell where it ends.
 const SPLIT_LATER: &[&str] = &["allow", "deny", "faults", "secrets"];
@@ -74,6 +102,7 @@ pub enum Choice {
     Auto,
     Native,
     Docker,
+    Kubernetes,
     Local,
 }
 
@@ -96,6 +125,7 @@ pub struct Settings {
     pub preset: Option<String>,
     pub backend: Option<Choice>,
     pub runtime: Option<String>,
+    pub cluster: Cluster,
     pub image: Option<Source>,
     pub dockerfile: Option<PathBuf>,
     pub workspace: Option<PathBuf>,
@@ -190,6 +220,7 @@ impl Settings {
                     ("auto", Choice::Auto),
                     ("native", Choice::Native),
                     ("docker", Choice::Docker),
+                    ("kubernetes", Choice::Kubernetes),
                     ("local", Choice::Local),
                 ];
                 self.backend = Some(one_of(text, &all)?);
@@ -263,7 +294,7 @@ impl Settings {
             "agent" => self.agent.get_or_insert_default().push(value.into()),
             "runs" => self.runs = Some(within(text, 1, crate::MAX_RUNS, "")?),
             "pass_threshold" => self.pass_threshold = Some(within(text, 0.0, 100.0, "")?),
-            _ => return Err("there is no such option".into()),
+            _ => self.cluster.parse(key, value, folder, &mut self.paths)?,
         }
         Ok(())
     }
@@ -379,6 +410,7 @@ impl Settings {
             hidden: [below.hidden, self.hidden].concat(),
             backend: self.backend.or(below.backend),
             runtime: self.runtime.or(below.runtime),
+            cluster: self.cluster.over(below.cluster),
             workspace: self.workspace.or(below.workspace),
             workspace_alias: self.workspace_alias.or(below.workspace_alias),
             cow: self.cow.or(below.cow),

@@ -205,7 +205,11 @@ async fn narrate(inside: Inside, mut follower: Follower, form: Form, mut to: Dup
         (_, Some(reason)) => {
             Event::Failed(Problem::new(http::StatusCode::INSUFFICIENT_STORAGE, "over_disk", reason).refusal)
         }
-        (Err(error), None) => Event::Failed(Problem::from(error).refusal),
+        (Err(error), None) => {
+            let mut refusal = Problem::from(error).refusal;
+            refusal.message = review.failure.unwrap_or(refusal.message);
+            Event::Failed(refusal)
+        }
         (Ok(Ending { code, timed_out, out_of_memory }), None) => {
             let (out_of_memory, notices) = (out_of_memory || review.out_of_memory, [before, review.notices].concat());
             Event::Exited { code, timed_out, out_of_memory, notices }

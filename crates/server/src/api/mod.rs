@@ -67,7 +67,12 @@ fn catalog() -> Catalog {
 async fn metrics(State(daemon): State<Arc<Daemon>>) -> impl IntoResponse {
     (
         [(CONTENT_TYPE, PROMETHEUS)],
-        daemon.metrics.render(daemon.fleet.count(), daemon.config.quotas.sandboxes, daemon.work.len()),
+        daemon.metrics.render(
+            daemon.fleet.count(),
+            daemon.config.quotas.sandboxes,
+            daemon.fleet.warm(),
+            daemon.work.len(),
+        ),
     )
 }
 

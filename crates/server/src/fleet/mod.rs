@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::json;
-use soundstage_sandbox::{Error, Lent, Name, Named, Options, Services, Settings, State};
+use soundstage_sandbox::{Error, Lent, Name, Named, News, Options, Pool, Services, Settings, State, warm_pool};
 use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 
@@ -36,6 +36,7 @@ pub(crate) struct Fleet {
     turns: Mutex<HashMap<Owner, Turns>>,
     defaults: Settings,
     presets: BTreeMap<String, Settings>,
+    pool: Option<Pool>,
     permits: Permits,
     quotas: Quotas,
     state: State,
@@ -68,12 +69,14 @@ impl Fleet {
         // A sandbox may run as the daemon's own user, and see the folder that these are in.
         let keys = config.token_file.iter().chain(config.tls.iter().map(|tls| &tls.key));
         defaults.hidden.extend(keys.flat_map(std::path::absolute));
-        let prepare = |settings: Settings| {
+        let mut all = Vec::new();
+        let mut prepare = |settings: Settings| {
             let mut settings = settings.settled()?;
             let mut options = Options::new(&settings, config.state.clone())?;
             options.check_clones().and_then(|()| options.prepare(&mut drop))?;
             // Or each sandbox would first try whether `native` works.
             settings.backend = Some(options.chosen());
+            all.push(options);
             Ok::<_, Error>(settings)
         };
         let mut presets = BTreeMap::new();
@@ -82,10 +85,16 @@ impl Fleet {
             presets
                 .insert(name.clone(), prepared.map_err(|error| Error::Invalid(format!("the preset {name}: {error}")))?);
         }
+        let (defaults, log) = (prepare(defaults)?, config.log.clone());
+        let tell = move |news| match news {
+            News::Ready(pod) => log.info("warm", json!({ "pod": pod })),
+            News::Failed(error) => log.warn("not_warm", json!({ "problem": error.to_string(), "hint": error.hint() })),
+        };
         let fleet = Arc::new(Self {
             all: Mutex::default(),
             turns: Mutex::default(),
-            defaults: prepare(defaults)?,
+            defaults,
+            pool: (config.warm > 0).then(|| warm_pool(&config.state, &all, config.warm, tell)).transpose()?,
             presets,
             permits: config.permits.clone(),
             quotas: config.quotas,
@@ -140,6 +149,10 @@ impl Fleet {
 
     pub(crate) fn count(&self) -> usize {
         self.all().len()
+    }
+
+    pub(crate) fn warm(&self) -> usize {
+        self.pool.as_ref().map_or(0, Pool::ready)
     }
 
     pub(crate) fn presets(&self) -> impl Iterator<Item = &str> {
@@ -247,6 +260,9 @@ impl Fleet {
     pub(crate) async fn close(self: &Arc<Self>) {
         let passing = Vec::from_iter(self.all().values().filter(|leased| leased.lease().is_passing).cloned());
         passing.into_iter().for_each(|leased| self.discard(leased, "client_gone"));
+        if let Some(pool) = &self.pool {
+            pool.close().await;
+        }
         self.chores.close();
         self.chores.wait().await;
     }

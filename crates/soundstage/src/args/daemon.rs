@@ -54,6 +54,9 @@ pub(crate) struct DaemonArgs {
     pub(crate) delegate: bool,
     #[command(flatten)]
     pub(crate) builtin: BuiltinArgs,
+    /// Keep this many pods ready, for the sandbox options and for each preset on the `kubernetes` backend
+    #[arg(long, value_name = "NUMBER", default_value = "0", value_parser = clap::value_parser!(u16).range(..=1000))]
+    pub(crate) warm: u16,
     /// Print the API's OpenAPI document, and do nothing else
     #[arg(long)]
     pub(crate) openapi: bool,
@@ -75,7 +78,7 @@ pub(crate) struct PermitArgs {
     #[arg(long, value_name = "DIR[/*][:ro|rw]")]
     pub(crate) permit_path: Vec<PathPermit>,
     /// Let them choose this backend. `local` gives them this machine
-    #[arg(long, value_name = "BACKEND", value_parser = ["native", "docker", "local"])]
+    #[arg(long, value_name = "BACKEND", value_parser = ["native", "docker", "kubernetes", "local"])]
     pub(crate) permit_backend: Vec<String>,
     /// Let them allow this host, though the network is closed or the host is private
     #[arg(long, value_name = "HOST[:PORT]")]

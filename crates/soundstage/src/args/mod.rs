@@ -1,6 +1,7 @@
 //! The commands and their flags.
 
 mod clone;
+mod cluster;
 mod daemon;
 mod remote;
 mod sandbox;

@@ -4,8 +4,9 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use clap::ValueHint;
-use soundstage_sandbox::{Error, Origin, Settings};
+use soundstage_sandbox::{Choice, Error, Origin, Settings};
 
+use super::cluster::ClusterArgs;
 use crate::clones::SERVICES;
 
 #[derive(clap::Args)]
@@ -15,9 +16,9 @@ pub(crate) struct SandboxArgs {
     #[arg(long, value_name = "NAME")]
     preset: Option<OsString>,
     /// What isolates the sandbox [default: auto]
-    #[arg(long, value_parser = ["auto", "native", "docker", "local"])]
+    #[arg(long, value_parser = ["auto", "native", "docker", "kubernetes", "local"])]
     backend: Option<String>,
-    /// The container runtime that Docker uses, such as runsc for gVisor
+    /// The runtime that Docker uses, or a pod's RuntimeClass, such as runsc for gVisor
     #[arg(long, value_name = "NAME")]
     runtime: Option<OsString>,
     /// Start from an image, an archive or a folder, in place of this machine's system folders
@@ -89,6 +90,8 @@ pub(crate) struct SandboxArgs {
     /// The limit on private files. They are measured twice a second, and a sandbox that is over it is stopped
     #[arg(long, value_name = "SIZE", allow_hyphen_values = true)]
     disk: Option<OsString>,
+    #[command(flatten)]
+    cluster: ClusterArgs,
 }
 
 impl SandboxArgs {
@@ -134,6 +137,14 @@ impl SandboxArgs {
         }
         for (flag, key, values) in lists {
             values.iter().try_for_each(|value| set(flag, key, value))?;
+        }
+        let for_a_cluster = self.cluster.given();
+        for_a_cluster.iter().try_for_each(|(flag, key, value)| set(flag, key, value))?;
+        if let Some((flag, ..)) = for_a_cluster.first() {
+            if flags.backend.is_some_and(|backend| backend != Choice::Kubernetes) {
+                return Err(Error::Invalid(format!("--{flag} needs the `kubernetes` backend")));
+            }
+            (flags.backend, flags.cluster.is_from_flags) = (Some(Choice::Kubernetes), true);
         }
         Ok(flags.over(Settings::of_variables(SERVICES)?))
     }

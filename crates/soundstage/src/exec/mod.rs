@@ -92,6 +92,9 @@ pub(crate) async fn exec(args: CommandArgs, argv: Vec<OsString>, place: &Place) 
             limit.unwrap_or_default()
         ));
     }
+    // That says more than the broken stream does.
+    let result = result
+        .or_else(|error| if failure.is_some() && error.code == OUR_FAILURE { Ok(OUR_FAILURE) } else { Err(error) });
     let our_failure = failure.into_iter().chain(unwritten).map(|failure| ours(failure).report()).max();
     if let Some(reason) = over_disk {
         return Err(

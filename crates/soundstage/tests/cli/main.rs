@@ -38,6 +38,7 @@ mod git;
 mod hostile_guest;
 mod images;
 mod isolation;
+mod kubernetes;
 mod lifetime;
 mod mock_engine;
 mod named;

@@ -22,6 +22,7 @@ macro_rules! in_each {
 
 in_each!([native_as_root native_as_user native_image_as_root docker_as_user docker_image_as_root]:
     the_systems_clients, clients_from_conda);
+in_each!([kubernetes_as_user]: an_image_that_cannot_be_written_to);
 in_each!([native_as_user docker_as_user]: a_toolchains_jdk_has_every_authority, npm_and_a_virtualenv_from_the_host);
 in_each!([native_as_user]: python_keeps_a_private_authority_pinned, python_starts_as_it_would_outside);
 in_each!([native_image_as_root docker_image_as_root]: other_distributions_stores_are_replaced_but_no_mounted_file);
@@ -95,6 +96,20 @@ fn assert_trusted(stage: &Stage, host: &str, first: &str, groups: &[(&[Environme
         trace["requests"].as_array().unwrap().iter().filter_map(|entry| entry["path"].as_str()).collect();
     wanted.retain(|path| !asked.iter().any(|asked| asked.starts_with(path)));
     assert!(wanted.is_empty(), "no request for {wanted:?}\n{}", ran.stderr);
+}
+
+fn an_image_that_cannot_be_written_to(setting: &Setting) {
+    let (make, mut clients) = virtualenv(setting, "/usr/bin/python3");
+    let others = [("curl", "curl -sS $url"), ("git", "git ls-remote $url"), ("java", "java Get.java $url")];
+    clients.extend(others.map(|(name, command)| (name, command.into())));
+    // With `--cow`, the virtualenv is not copied back.
+    let host = "SOUNDSTAGE_IMAGE=clients:test SOUNDSTAGE_COW=true";
+    assert_trusted(
+        setting,
+        host,
+        &make,
+        &[(&[("usual", "")], &clients), (&[BARE], &clients[clients.len() - 3..][..2])],
+    );
 }
 
 fn the_systems_clients(setting: &Setting) {

@@ -125,7 +125,7 @@ impl Layer {
         self.put_masks(recipe.masks, recipe.owner, true)?;
         if self.lasting {
             // After a power cut, a file that the copy lost would pass for one that the sandbox deleted.
-            if self.is_copy {
+            if self.is_copy && self.base.is_some() {
                 let sync = |folder| Ok(rustix::fs::syncfs::<fs::File>(folder)?);
                 fs::File::open(&self.folder).and_then(sync).during("write", &self.folder)?;
             }

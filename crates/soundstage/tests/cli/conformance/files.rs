@@ -8,7 +8,7 @@ use super::Setting;
 
 conformance![all: trees_are_copied_both_ways, tars_are_streamed_both_ways];
 conformance!(@each [the_handle_reads_writes_lists_and_greps] [native_as_root native_as_user native_image_as_root
-    native_image_as_user docker_as_user docker_image_as_root docker_remote_as_user local_as_user daemon_as_root]);
+    native_image_as_user docker_as_user docker_image_as_root docker_remote_as_user kubernetes_as_user local_as_user daemon_as_root]);
 conformance![shared: the_host_follows_no_link_that_the_agent_planted];
 
 const TREE: &str = r#"mkdir -p ../tree/{empty,'odd name/é'}; cd ../tree

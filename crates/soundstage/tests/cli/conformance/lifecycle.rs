@@ -84,6 +84,9 @@ fn a_crash_leaves_nothing_to_pile_up(setting: &Setting) {
     eventually("it has started", || setting.sleepers() == 1);
     cli.signal(rustix::process::Signal::KILL);
     eventually("it has ended", || setting.sleepers() == 0);
+    if setting.is_on_a_cluster() {
+        setting.run("kubectl wait pods --all --for 'jsonpath={.status.phase}=Succeeded'").success();
+    }
     setting.run("soundstage exec --cow -- true").success();
     assert_eq!(setting.run("ls ~/.local/state/soundstage/layers").success(), "");
     eventually("no folder is left", || setting.leftovers().is_empty());

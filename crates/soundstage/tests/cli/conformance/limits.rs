@@ -1,6 +1,9 @@
 use super::Setting;
 
-conformance![limited: running_out_of_memory_is_reported_as_that, processes_are_limited, processor_time_is_limited];
+conformance![limited: running_out_of_memory_is_reported_as_that, processor_time_is_limited];
+// A pod has no limit on processes.
+conformance!(@each [processes_are_limited] [native_as_root native_image_as_root docker_as_user docker_remote_as_user
+    local_as_root daemon_as_root]);
 conformance![all: a_sandbox_that_outgrows_its_disk_is_stopped];
 
 const HOG: &str = "./busybox dd if=/dev/zero of=/dev/null bs=200M count=1";

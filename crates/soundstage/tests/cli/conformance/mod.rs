@@ -10,15 +10,15 @@ use crate::daemon::Daemon;
 use crate::stage::{Ran, Stage, User, eventually, send, status};
 
 /// Runs each function on a fresh `Setting` of each kind. Those after `isolated:` leave out `local`, and those after
-/// `shared:` a remote engine and a daemon, whose workspace is a copy. A daemon is reached over mutual TLS.
+/// `shared:` a remote engine, a pod and a daemon, whose workspace is a copy. A daemon is reached over mutual TLS.
 macro_rules! conformance {
     (all: $($test:ident),* $(,)?) => {
         conformance!(@each [$($test),*] [native_as_root native_as_user native_image_as_root native_image_as_user
-            docker_as_user docker_image_as_root docker_remote_as_user local_as_user daemon_as_user]);
+            docker_as_user docker_image_as_root docker_remote_as_user kubernetes_as_user local_as_user daemon_as_user]);
     };
     (isolated: $($test:ident),* $(,)?) => {
         conformance!(@each [$($test),*] [native_as_root native_as_user native_image_as_root native_image_as_user
-            docker_as_user docker_image_as_root docker_remote_as_user daemon_as_user]);
+            docker_as_user docker_image_as_root docker_remote_as_user kubernetes_as_user daemon_as_user]);
     };
     (shared: $($test:ident),* $(,)?) => {
         conformance!(@each [$($test),*] [native_as_root native_as_user native_image_as_root native_image_as_user
@@ -26,7 +26,7 @@ macro_rules! conformance {
     };
     (limited: $($test:ident),* $(,)?) => {
         conformance!(@each [$($test),*] [native_as_root native_image_as_root docker_as_user docker_remote_as_user
-            local_as_root daemon_as_root]);
+            kubernetes_as_user local_as_root daemon_as_root]);
     };
     (@each [$($test:ident),*] $kinds:tt) => {$(conformance!(@one $test $kinds);)*};
     (@one $test:ident [$($kind:ident)*]) => {
@@ -56,7 +56,7 @@ box() { soundstage shell --name box "${@:1:$#-1}" -c "${!#}"; }
 
 /// A stage whose variables choose a backend.
 pub(crate) struct Setting {
-    stage: Stage,
+    pub(crate) stage: Stage,
 }
 
 impl Deref for Setting {
@@ -68,7 +68,8 @@ impl Deref for Setting {
 }
 
 pub(crate) fn fixture(name: &str) -> String {
-    env::var(format!("SOUNDSTAGE_TEST_{name}")).expect("`scripts/test` starts the engine that this needs")
+    env::var(format!("SOUNDSTAGE_TEST_{name}"))
+        .expect("`scripts/test` starts the engine or the cluster that this needs")
 }
 
 impl Setting {
@@ -84,6 +85,10 @@ impl Setting {
         }
         if backend == "docker" {
             stage.env.push(("DOCKER_HOST", format!("unix://{}", fixture("ENGINE"))));
+        }
+        if backend == "kubernetes" {
+            crate::kubernetes::join_the_cluster(&mut stage);
+            stage.env.push(("SOUNDSTAGE_ORPHAN_TIMEOUT", "15s".into()));
         }
         if kind.contains("image") || is_remote {
             let archive = || format!("{}/busybox-saved.tar", fixture("IMAGES"));
@@ -168,8 +173,15 @@ impl Setting {
         command_lines.filter(|line| line == wanted.as_bytes()).count()
     }
 
-    /// The ids of this stage's containers, running or not.
+    pub(crate) fn is_on_a_cluster(&self) -> bool {
+        self.env.contains(&("SOUNDSTAGE_BACKEND", "kubernetes".into()))
+    }
+
+    /// The ids of this stage's containers or pods, running or not.
     pub(crate) fn containers(&self) -> Vec<String> {
+        if self.is_on_a_cluster() {
+            return self.sh("kubectl get pods -o name").success().lines().map(str::to_owned).collect();
+        }
         let Ok(id) = self.state().join("id").read_link() else { return Vec::new() };
         let ran = self.sh(&format!("docker ps --all --quiet --filter label=soundstage.state={}", id.display()));
         ran.success().lines().map(str::to_owned).collect()

@@ -7,7 +7,7 @@ use crate::tools::{call, exchange, says};
 
 // On a daemon, a sandbox with no name has no snapshots.
 conformance!(@each [tools_reach_the_workspace_and_leave_nothing_behind]
-    [native_image_as_root docker_as_user docker_remote_as_user local_as_user]);
+    [native_image_as_root docker_as_user docker_remote_as_user kubernetes_as_user local_as_user]);
 
 fn tools_reach_the_workspace_and_leave_nothing_behind(setting: &Setting) {
     let shell = |id, command: &str| call(id, "shell", &json!({"command": command}));

@@ -1,0 +1,15 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: soundstage
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: soundstage-sandboxes
+  labels:
+    # No other level lets an init container have NET_ADMIN. The next label has policy.yaml forbid the rest.
+    pod-security.kubernetes.io/enforce: privileged
+    soundstage/sandboxes: "true"
