@@ -67,9 +67,10 @@ impl Client {
         unless_missing(self.ask(Method::GET, &format!("pods/{pod}"), String::new()).await)
     }
 
-    /// With no grace period. It is no error if the pod has gone.
+    /// It is no error if the pod has gone. With no grace period at all, the scheduler would give its room to another pod
+    /// before the node has it free, and the node would reject that one.
     pub async fn delete(&self, pod: &str) -> Result<(), Error> {
-        unless_missing(self.ask(Method::DELETE, &format!("pods/{pod}?gracePeriodSeconds=0"), String::new()).await)
+        unless_missing(self.ask(Method::DELETE, &format!("pods/{pod}?gracePeriodSeconds=1"), String::new()).await)
             .map(drop)
     }
 

@@ -180,7 +180,7 @@ impl Setting {
     /// The ids of this stage's containers or pods, running or not.
     pub(crate) fn containers(&self) -> Vec<String> {
         if self.is_on_a_cluster() {
-            return self.sh("kubectl get pods -o name").success().lines().map(str::to_owned).collect();
+            return crate::kubernetes::pods(self).iter().map(|pod| pod["metadata"]["name"].to_string()).collect();
         }
         let Ok(id) = self.state().join("id").read_link() else { return Vec::new() };
         let ran = self.sh(&format!("docker ps --all --quiet --filter label=soundstage.state={}", id.display()));

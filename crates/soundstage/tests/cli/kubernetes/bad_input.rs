@@ -8,6 +8,7 @@ use crate::stage::eventually;
 fn assert_fails(setting: &Setting, options: &str, saying: &[&str]) {
     setting.run(&format!("box --schedule-timeout 1s {options} true")).exits(125, saying);
     assert_eq!((pods(setting).len(), &*setting.leftovers()), (0, ""));
+    setting.run("kubectl wait pods --all --for delete").success();
 }
 
 #[test]

@@ -45,7 +45,7 @@ fn a_warm_pod_serves_one_sandbox_and_is_replaced() {
     assert_eq!((output(&setting, "first", "echo $MINE").as_str(), setting.sleepers()), ("yes", 1));
     daemon.kill();
     eventually("the warm one ends", || pods(&setting).iter().any(|pod| pod["status"]["phase"] == "Succeeded"));
-    setting.run("soundstage serve --backend native --warm 1").exits(2, &["--warm", "kubernetes"]);
+    setting.run("SOUNDSTAGE_IMAGE= soundstage serve --backend native --warm 1").exits(2, &["--warm", "kubernetes"]);
 }
 
 /// The node has no registry with the daemon's image, and no storage. So a volume brings the program into Debian's.
@@ -94,6 +94,7 @@ fn the_deployed_daemon_serves_a_sandbox_under_its_own_account() {
         forward
     };
 
+    setting.write(setting.config(), "");
     let forward = reach();
     let script =
         "soundstage shell --name box --clone github -c 'wget -qO- api.github.com/rate_limit >~/limits; id -u; ls'";
@@ -123,5 +124,5 @@ fn the_deployed_daemon_serves_a_sandbox_under_its_own_account() {
         setting.run(&format!("{account} create --dry-run=server -f ../looser.json")).exits(1, &[said]);
     }
     as_alice(&setting, "soundstage rm box").success();
-    setting.run("kubectl -n soundstage delete deployment soundstage --cascade=foreground; kubectl delete -k ../overlay --wait=false").success();
+    setting.run("kubectl delete -k ../overlay --wait=false").success();
 }

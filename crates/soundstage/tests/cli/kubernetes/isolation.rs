@@ -12,11 +12,12 @@ const NEIGHBOUR: &str =
 
 #[test]
 fn a_sandbox_and_a_second_pod_cannot_reach_each_other() {
-    let setting = setting();
+    let mut setting = setting();
+    setting.use_image("clients:test".into());
     eventually("the namespace has its account", || setting.sh("kubectl get serviceaccount default").code == 0);
     apply(&setting, NEIGHBOUR);
     setting.write("index.html", "sandbox");
-    setting.run("box --net open --image clients:test './busybox httpd -p 80'; kubectl wait --for=condition=Ready pod/neighbour").success();
+    setting.run("box --net open './busybox httpd -p 80'; kubectl wait --for=condition=Ready pod/neighbour").success();
     let all = pods(&setting);
     let [theirs, own] = [0, 1].map(|index| all[index]["status"]["podIP"].as_str().unwrap());
     let from_neighbour = |command: &str| setting.sh(&format!("kubectl exec neighbour -- timeout 3 {command}"));
@@ -38,12 +39,13 @@ fn a_sandbox_and_a_second_pod_cannot_reach_each_other() {
 
 #[test]
 fn the_pod_is_as_asked_and_its_workload_has_no_privileges() {
-    let setting = setting();
+    let mut setting = setting();
+    setting.use_image("localhost:5001/busybox:test".into());
     apply(&setting, "{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: second}, handler: second}");
     let login = "--docker-server=localhost:5001 --docker-username=tester --docker-password=made-up";
     setting.sh(&format!("kubectl create secret docker-registry login {login}")).success();
     setting.make(
-        "--image localhost:5001/busybox:test --pull-secret login --runtime second --cpus 1 --cpu-request 0.05 --memory 1g \
+        "--pull-secret login --runtime second --cpus 1 --cpu-request 0.05 --memory 1g \
          --memory-request 64m --node-selector kubernetes.io/hostname=node --toleration gpu=yes:NoSchedule --pod-user 1234",
     );
     let spec = &pods(&setting)[0]["spec"];
@@ -64,7 +66,7 @@ fn the_pod_is_as_asked_and_its_workload_has_no_privileges() {
     );
 
     let facts = "id; grep -E '^(CapBnd|NoNewPrivs|Seccomp):' /proc/self/status | cut -f2; stat -c %U . ~; pwd
-        ls /run/secrets /var/run/secrets /proc/1/fd; env | grep KUBE; : >>/.soundstage/program/guest || true";
+        ls /run/secrets /var/run/secrets; readlink /proc/1/fd/0; env | grep KUBE; : >>/.soundstage/program/guest || true";
     let ran = setting.within(&format!("({facts}); true"));
     let expected = "uid=1234(soundstage) gid=1234(soundstage) groups=1234(soundstage) 0000000000000000 1 2 soundstage soundstage /workspace";
     assert_eq!(ran.success().replace('\n', " "), expected);

@@ -42,8 +42,11 @@ fn setting() -> Setting {
     Setting::new("kubernetes_as_user")
 }
 
+/// Those that nobody has deleted. A node takes a moment to clear the others away.
 pub(crate) fn pods(stage: &Stage) -> Vec<Value> {
-    stage.sh("kubectl get pods -o json").json()["items"].as_array().unwrap().clone()
+    let mut all = stage.sh("kubectl get pods -o json").json()["items"].as_array().unwrap().clone();
+    all.retain(|pod| pod["metadata"]["deletionTimestamp"].is_null());
+    all
 }
 
 #[track_caller]
