@@ -46,11 +46,3 @@ spec:
   matchResources:
     namespaceSelector:
       matchLabels: {soundstage/sandboxes: "true"}
----
-# A second fence, where the network plug-in enforces it. A sandbox needs no traffic at all.
-apiVersion: networking.k8s.io/v1
-kind: NetworkPolicy
-metadata: {name: nothing, namespace: soundstage-sandboxes}
-spec:
-  podSelector: {}
-  policyTypes: [Ingress, Egress]

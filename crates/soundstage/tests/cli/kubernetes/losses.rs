@@ -5,14 +5,14 @@ use rustix::process::Signal;
 use super::{forwarder, pods, setting};
 use crate::conformance::Setting;
 use crate::run::first_run;
-use crate::stage::{eventually, send};
+use crate::stage::{REPOSITORY, Ran, eventually, send};
 
 const EVICT: &str = r#"pod=$(kubectl get pods -o 'jsonpath={.items[0].metadata.name}')
     echo "{\"apiVersion\": \"policy/v1\", \"kind\": \"Eviction\", \"metadata\": {\"name\": \"$pod\"}}" |
     kubectl create --raw /api/v1/namespaces/$NAMESPACE/pods/$pod/eviction -f - >/dev/null"#;
 
 /// Runs `command` on the host, and `event` once it has a sleeper.
-fn interrupt(setting: &Setting, command: &str, event: &str) -> crate::stage::Ran {
+fn interrupt(setting: &Setting, command: &str, event: &str) -> Ran {
     std::thread::scope(|scope| {
         let ran = scope.spawn(|| setting.run(&command.replace("SLEEP", &format!("sleep {}", setting.mark()))));
         eventually("it has started", || setting.sleepers() == 1 || ran.is_finished());
@@ -98,4 +98,21 @@ fn a_pod_ends_by_itself_when_its_owner_is_silent() {
     assert_eq!(cli.exit_code(), Some(125));
     assert!(setting.run("cat ../said").success().contains("ended by itself"));
     assert_eq!(pods(&setting).len(), 0);
+}
+
+/// The files in `stored/2/pod` must never change.
+#[test]
+fn what_version_2_stored_of_a_pod_still_opens() {
+    let (setting, stored) = (setting(), format!("{REPOSITORY}/crates/soundstage/tests/cli/stored/2/pod"));
+    let (folder, namespace) = (setting.state().join("sandboxes/box"), setting.run("echo $NAMESPACE"));
+    for name in ["sandbox.json", "pod.json"] {
+        let text = std::fs::read_to_string(format!("{stored}/{name}")).unwrap();
+        let text = text.replace("@HOME@", setting.home.to_str().unwrap()).replace("@NAMESPACE@", namespace.success());
+        setting.write(folder.join(name), &text);
+    }
+    setting.write(folder.join("private/home/file"), "kept");
+    setting.run(&format!("cd {}; tar -cf pod.tar private; rm -r private/*; mv pod.tar private", folder.display())).success();
+    let ran = setting.run("SOUNDSTAGE_ORPHAN_TIMEOUT=1m box 'cat ~/file'");
+    ran.exits(0, &["was evicted: the node was low on memory"]);
+    assert_eq!(ran.success(), "kept");
 }
