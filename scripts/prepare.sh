@@ -139,6 +139,26 @@ need_agents() (
   echo "$openclaw $(cat tests/agents/conda.txt)" >.tools/openclaw/installed-from
 )
 
+# The real coding agents, into .tools/coding, laid out as by `npm install --global`.
+need_coding_agents() (
+  local lock=tests/agents/coding/package-lock.json out=.tools/coding
+  cmp -s $lock $out/installed-from && return
+  rm -rf $out
+  umask 022
+  mkdir -p $out/bin $out/lib
+  cp tests/agents/coding/package*.json $out/lib
+  npm ci --prefix $out/lib --ignore-scripts --no-audit --no-fund
+  # What their install scripts would do, which also run them.
+  (
+    cd $out/lib/node_modules || exit
+    arch=$(node -p process.arch)
+    ln -f "@anthropic-ai/claude-code-linux-$arch/claude" @anthropic-ai/claude-code/bin/claude.exe
+    ln -f "opencode-linux-$arch/bin/opencode" opencode-ai/bin/opencode.exe
+  )
+  ln -sr $out/lib/node_modules/.bin/{claude,codex,gemini,opencode} $out/bin
+  cp $lock $out/installed-from
+)
+
 # A language model for llama.cpp, as .tools/model.gguf. It fails where no model hub can be reached.
 has_small_model() {
   [[ ! -e .tools/model.gguf ]] || return 0

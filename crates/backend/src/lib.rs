@@ -53,6 +53,10 @@ pub struct Spec<'a> {
     /// Writes to the workspace go to a [`Layer`].
     pub copy_on_write: bool,
     pub volumes: &'a [Mount],
+    /// Folders of ours that outlast the sandbox, each at a path from its home.
+    pub kept: &'a [Mount],
+    /// Canonical folders to show as toolchains are, where the root is the host's.
+    pub installed: &'a [PathBuf],
     /// The sandbox's own folder, two below the state folder. Only `native` can do without one, and only if it has no
     /// image and no layer. Its private files are then in memory.
     pub folder: Option<&'a Path>,

@@ -60,7 +60,7 @@ impl Connection {
     }
 
     fn plan(&self, host: &Host) -> Plan {
-        let Gateway { routes, policy, .. } = &*self.gateway;
+        let (routes, policy) = (&self.gateway.routes, self.gateway.policy());
         match (Route::find(routes, host, self.port), self.gateway.clone_at(host), self.port) {
             (Some(route), ..) => Plan::Route(route.clone()),
             (_, Some(clone), 80 | 443) => Plan::Clone(clone.clone()),
@@ -82,14 +82,14 @@ impl Connection {
     async fn reach(mut self, access: Access) -> Option<Self> {
         self.draft().publish();
         let has_secret = self.gateway.keyring().has_any_for(&self.host, self.port);
-        let mut socket = match upstream::dial(&self.host, self.port, self.port == 80, Some(&self.gateway.policy)).await
-        {
-            Ok(socket) => socket,
-            Err(unreached) => {
-                self.fail(unreached).await;
-                return None;
-            }
-        };
+        let mut socket =
+            match upstream::dial(&self.host, self.port, self.port == 80, Some(&self.gateway.policy())).await {
+                Ok(socket) => socket,
+                Err(unreached) => {
+                    self.fail(unreached).await;
+                    return None;
+                }
+            };
         self.conclude(Outcome::Passed, None);
         let opening = tokio::select! {
             biased;
@@ -106,11 +106,11 @@ impl Connection {
         match opening {
             // The client has only tried the port, or the server has tired of waiting.
             Opening::Nothing if socket.io.ahead().is_empty() && access == Access::ByRequest => {}
-            Opening::Garbled if self.gateway.policy.refuses_names() && !self.host.is_localhost() => {
+            Opening::Garbled if self.gateway.policy().refuses_names() && !self.host.is_localhost() => {
                 self.refuse_after(opening, Refusal::Garbled).await;
             }
             _ if access == Access::ByRequest && !opening.is_plain_http() && !opening.may_be_https() => {
-                let refusal = self.gateway.policy.unread(&self.host, self.port);
+                let refusal = self.gateway.policy().unread(&self.host, self.port);
                 self.refuse_after(opening, refusal).await;
             }
             _ if access == Access::ByRequest || has_secret && may_swap || socket.forwarder.is_some() => {
@@ -135,6 +135,7 @@ impl Connection {
     async fn pass(self, mut socket: Socket) {
         let Self { gateway, host, port, client, draft } = self;
         drop(draft);
+        gateway.tally.add(host.bracketed(), port, None);
         if let Some(name) = gateway.keyring().spot(client.ahead()) {
             gateway.notices.add(format!(
                 "{host}:{port} got only the placeholder of {name}: the real value goes over HTTPS, or to an allowed \
@@ -180,7 +181,12 @@ impl Connection {
 
     async fn refuse_after(mut self, opening: Opening, refusal: Refusal) {
         self.note(&refusal);
-        Site::serve(self, opening, Answer::Refusal(refusal)).await;
+        // A client that kept this connection, as with HTTP/2, would go on being refused.
+        let gateway = self.gateway.clone();
+        tokio::select! {
+            _ = Site::serve(self, opening, Answer::Refusal(refusal)) => {}
+            () = gateway.widened.notified() => {}
+        }
     }
 
     fn note(&mut self, refusal: &Refusal) {

@@ -34,6 +34,7 @@ mod route;
 mod secret;
 mod site;
 pub mod standalone;
+mod tally;
 pub mod trace;
 mod upstream;
 
@@ -41,7 +42,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use soundstage_kit::Instance;
 use soundstage_wire::Stream;
-use tokio::sync::Semaphore;
+use tokio::sync::{Notify, Semaphore};
 
 use crate::authority::Authority;
 pub use crate::cloned::Receivers;
@@ -51,10 +52,11 @@ pub use crate::host::{Host, InvalidHost};
 use crate::notices::Notices;
 use crate::opening::Peeked;
 use crate::policy::Refusal;
-pub use crate::policy::{Policy, Rule};
+pub use crate::policy::{Fence, Policy, Rule};
 pub use crate::route::Route;
 use crate::secret::Keyring;
 pub use crate::secret::{Grant, Key, Secret};
+pub use crate::tally::{Contact, Refused, Tally};
 use crate::trace::{Draft, Outcome, Recorder, Sink, Trace};
 pub use crate::upstream::tls::verifier;
 
@@ -81,7 +83,9 @@ pub struct Config {
 pub struct Gateway {
     routes: Vec<Route>,
     clones: Vec<Slot>,
-    policy: Policy,
+    policy: Mutex<Arc<Policy>>,
+    widened: Notify,
+    tally: Tally,
     keyring: Mutex<Arc<Keyring>>,
     authority: Authority,
     recorder: Arc<Recorder>,
@@ -96,7 +100,9 @@ impl Gateway {
         Ok(Self {
             routes,
             clones: clones.into_iter().map(Slot::new).collect(),
-            policy,
+            policy: Mutex::new(policy.into()),
+            widened: Notify::new(),
+            tally: Tally::default(),
             keyring: Mutex::default(),
             authority: Authority::new()?,
             recorder: Arc::new(Recorder::new(is_detailed, sink)),
@@ -117,6 +123,16 @@ impl Gateway {
     /// These replace the keys that it had.
     pub fn set_keys(&self, keys: Vec<Key>) {
         *self.keyring.lock().unwrap_or_else(PoisonError::into_inner) = Arc::new(Keyring::new(keys));
+    }
+
+    /// Adds allowances, which [`Policy::check_widening`] has passed.
+    pub fn widen(&self, rules: Vec<Rule>) {
+        Arc::make_mut(&mut self.policy.lock().unwrap_or_else(PoisonError::into_inner)).allow.extend(rules);
+        self.widened.notify_waiters();
+    }
+
+    pub fn tally(&self) -> &Tally {
+        &self.tally
     }
 
     /// What was refused or went wrong since the last call. A front end must show these.
@@ -163,6 +179,10 @@ impl Gateway {
         self.clones.iter().find(|slot| slot.get().service().name() == name)
     }
 
+    fn policy(&self) -> Arc<Policy> {
+        self.policy.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
     fn keyring(&self) -> Arc<Keyring> {
         self.keyring.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
@@ -171,6 +191,8 @@ impl Gateway {
     fn tell_of(&self, refusal: &Refusal, host: &Host, port: u16) -> String {
         let reason = refusal.explain(host, port);
         self.notices.add(format!("refused {}:{port}: {reason}", host.bracketed()));
+        let refused = Refused { reason: refusal.to_string(), rule: refusal.remedy(host, port) };
+        self.tally.add(host.bracketed(), port, Some(refused));
         reason
     }
 }

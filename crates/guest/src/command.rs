@@ -58,7 +58,7 @@ impl Commands {
         let command: Command = receive(&mut stream).await?;
         let kills = self.sees_cgroup.then(memory::kills);
         match spawn(&command) {
-            Ok(process) => self.follow(process, stream, kills).await,
+            Ok(process) => self.follow(process, stream, kills, command.may_stop).await,
             Err(error) => {
                 let (code, reason) = not_started(&command, &error);
                 send(&mut stream, &Event::NotStarted { code, reason }).await
@@ -66,9 +66,9 @@ impl Commands {
         }
     }
 
-    async fn follow(self, process: Process, stream: Stream, kills: Option<u64>) -> Result<(), Error> {
+    async fn follow(self, process: Process, stream: Stream, kills: Option<u64>, may_stop: bool) -> Result<(), Error> {
         let Process { child, pid, family, stdin, stdout, stderr, input } = process;
-        let mut exit = self.reaper.watch(child);
+        let (mut exit, stopped) = (self.reaper.watch(child), self.reaper.watch_stops(child));
         memory::offer_first(pid);
         let id = stream.id();
 
@@ -94,6 +94,10 @@ impl Commands {
                 biased;
                 code = &mut exit => break code.map_err(|_| Error::Closed)?,
                 () = fed.wanted.notified() => drop(send(&mut events, &Event::InputWanted).await),
+                () = stopped.notified(), if may_stop => {
+                    let _ = kill_process(child, Number::CONT);
+                    drop(send(&mut events, &Event::Stopped).await);
+                }
                 () = &mut controlled => {}
             }
         };

@@ -37,7 +37,7 @@ use tokio::task::LocalSet;
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let result = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        [session::FLAG] => return session::lead().into(),
+        [session::FLAG, ref rest @ ..] => return session::lead(rest == [session::FOLLOW]).into(),
         [AWAIT_IDS, ..] => {
             let _ = io::copy(&mut io::stdin(), &mut io::sink());
             Err(Command::new(tool::GUEST).args(&arguments[1..]).exec().into())

@@ -7,12 +7,13 @@ use std::rc::Rc;
 
 use rustix::process::{Pid, WaitOptions, WaitStatus, wait};
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::oneshot;
+use tokio::sync::{Notify, oneshot};
 use tokio::task::spawn_local;
 
 #[derive(Clone, Default)]
 pub(crate) struct Reaper {
     watched: Rc<RefCell<HashMap<Pid, oneshot::Sender<u8>>>>,
+    stops: Rc<RefCell<HashMap<Pid, Rc<Notify>>>>,
 }
 
 impl Reaper {
@@ -36,10 +37,18 @@ impl Reaper {
         receiver
     }
 
+    /// Is notified whenever the process stops. Call it as [`Self::watch`].
+    pub(crate) fn watch_stops(&self, pid: Pid) -> Rc<Notify> {
+        self.stops.borrow_mut().entry(pid).or_default().clone()
+    }
+
     fn collect(&self) {
-        while let Ok(Some((pid, status))) = wait(WaitOptions::NOHANG) {
-            // A process that made us its tracer also reports its stops.
-            let Some(code) = exit_code(status) else { continue };
+        while let Ok(Some((pid, status))) = wait(WaitOptions::NOHANG | WaitOptions::UNTRACED) {
+            let Some(code) = exit_code(status) else {
+                self.stops.borrow().get(&pid).inspect(|stopped| stopped.notify_one());
+                continue;
+            };
+            self.stops.borrow_mut().remove(&pid);
             if let Some(watcher) = self.watched.borrow_mut().remove(&pid) {
                 let _ = watcher.send(code);
             }

@@ -10,15 +10,17 @@ use std::os::fd::BorrowedFd;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use rustix::process::{Signal, WaitOptions, getpid, ioctl_tiocsctty, kill_process_group, setpgid, wait};
+use rustix::process::{Signal, WaitOptions, getpid, ioctl_tiocsctty, kill_process, kill_process_group, setpgid, wait};
 use rustix::stdio::stdin;
 use rustix::termios::tcsetpgrp;
 use soundstage_wire::tool::GUEST;
 
 pub(crate) const FLAG: &str = "--lead";
+/// The leader stops whenever the command does, which is how the guest learns of it.
+pub(crate) const FOLLOW: &str = "--follow";
 
 /// Called between fork and exec, in a new session. It returns in a child, which writes its id to `report`.
-pub(crate) fn split(report: BorrowedFd<'_>) -> io::Result<()> {
+pub(crate) fn split(report: BorrowedFd<'_>, may_stop: bool) -> io::Result<()> {
     ioctl_tiocsctty(stdin())?;
     // SAFETY: the guest has one thread, so no lock is held and both sides may do anything.
     match unsafe { libc::fork() } {
@@ -29,19 +31,21 @@ pub(crate) fn split(report: BorrowedFd<'_>) -> io::Result<()> {
             Ok(rustix::io::write(report, &getpid().as_raw_pid().to_ne_bytes()).map(drop)?)
         }
         // An exec closes the guest's descriptors.
-        _ => Err(Command::new(GUEST).arg0("soundstage-session").arg(FLAG).exec()),
+        _ => Err(Command::new(GUEST).arg0("soundstage-session").arg(FLAG).args(may_stop.then_some(FOLLOW)).exec()),
     }
 }
 
 /// Returns the command's exit code.
-pub(crate) fn lead() -> u8 {
+pub(crate) fn lead(follows: bool) -> u8 {
     while let Ok(Some((pid, status))) = wait(WaitOptions::UNTRACED) {
         if let Some(code) = crate::reaper::exit_code(status) {
             let _ = take_the_foreground();
             return code;
         }
-        // After Ctrl-Z, there is no shell to bring the command back.
-        if status.stopping_signal() == Some(libc::SIGTSTP) {
+        if follows {
+            let _ = kill_process(getpid(), Signal::STOP);
+        } else if status.stopping_signal() == Some(libc::SIGTSTP) {
+            // After Ctrl-Z, there is no shell to bring the command back.
             let _ = kill_process_group(pid, Signal::CONT);
         }
     }

@@ -72,7 +72,7 @@ pub(crate) fn spawn(command: &Command) -> io::Result<Process> {
     process.stdin(their_stdin).stdout(their_stdout).stderr(their_stderr);
     let (reports, report) = command.terminal.map(|_| pipe_with(PipeFlags::CLOEXEC)).transpose()?.unzip();
     let family = Family::new();
-    start_a_session(&mut process, family, report);
+    start_a_session(&mut process, family, report, command.may_stop);
 
     let child = Pid::from_child(&process.spawn()?);
     drop(process);
@@ -94,13 +94,13 @@ pub(crate) fn program_exists(command: &Command) -> bool {
 }
 
 #[allow(unsafe_code)]
-fn start_a_session(process: &mut std::process::Command, family: Family, report: Option<OwnedFd>) {
+fn start_a_session(process: &mut std::process::Command, family: Family, report: Option<OwnedFd>, may_stop: bool) {
     let files = *USUAL_FILES;
     let enter = move || {
         setsid()?;
         family.join()?;
         setrlimit(Resource::Nofile, files)?;
-        report.as_ref().map_or(Ok(()), |report| session::split(report.as_fd()))
+        report.as_ref().map_or(Ok(()), |report| session::split(report.as_fd(), may_stop))
     };
     // SAFETY: the closure runs between fork and exec. The guest has one thread, so no lock is held there.
     unsafe { process.pre_exec(enter) };

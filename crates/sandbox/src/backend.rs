@@ -11,6 +11,7 @@ use soundstage_engine::Endpoint;
 use soundstage_image::{Image, Login, Logins, Progress, Source};
 
 use crate::dotenv::Cover;
+use crate::profile::Furniture;
 use crate::state::make_private;
 use crate::{Choice, Error, Options};
 
@@ -96,6 +97,8 @@ impl Options {
             workspace_alias: None,
             copy_on_write: false,
             volumes: &[],
+            kept: &[],
+            installed: &[],
             folder: None,
             lasting: false,
             hidden: &[],
@@ -125,6 +128,12 @@ impl Options {
             let (engine, path) = (&docker.endpoint, volume.host.display());
             return Err(Error::Invalid(format!(
                 "the engine at {engine} is remote, so it cannot mount {path}; use `cp`"
+            )));
+        }
+        if !docker.is_local && self.has_profile() {
+            let engine = &docker.endpoint;
+            return Err(Error::Invalid(format!(
+                "the engine at {engine} is remote, so it cannot mount a profile's home"
             )));
         }
         if !docker.is_local && self.image.is_none() && self.dockerfile.is_none() {
@@ -177,6 +186,7 @@ impl Options {
         lasting: bool,
         authorities: &[u8],
         cover: &Cover,
+        furniture: &Furniture,
     ) -> Result<(Started, Option<Image>), Error> {
         for mount in self.mounts() {
             // The workload of an earlier start may have put a link there.
@@ -210,6 +220,8 @@ impl Options {
             workspace_alias: self.workspace_alias.as_deref(),
             copy_on_write: self.is_layered(),
             volumes: &self.volumes,
+            kept: &furniture.kept,
+            installed: &furniture.installed,
             folder,
             lasting,
             hidden: &hidden,

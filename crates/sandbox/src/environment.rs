@@ -7,6 +7,7 @@ use soundstage_backend::TRUST_STORE;
 use soundstage_kit::Instance;
 
 use crate::Options;
+use crate::secrets::Keys;
 
 /// Many clients carry their own list of authorities, and each has its own way to be given another.
 const TRUST_STORE_VARIABLES: &[&str] = &[
@@ -29,11 +30,18 @@ pub(crate) fn variables(has_gateway: bool, clones: &[Instance]) -> impl Iterator
     [("LANG", "C.UTF-8")].into_iter().chain(credentials).map(|(name, value)| (name.into(), value.into())).chain(trust)
 }
 
-/// The files that sign clients in to the clones. They go only where the home folder is the sandbox's own.
-pub(crate) fn logins(options: &Options, env: &[(OsString, OsString)], clones: &[Instance]) -> Vec<(PathBuf, String)> {
+/// The files that sign clients in to the clones, and the profiles' own. They go only where the home folder is the sandbox's own.
+pub(crate) fn logins(
+    options: &Options,
+    env: &[(OsString, OsString)],
+    clones: &[Instance],
+    keys: &Keys,
+) -> Vec<(PathBuf, String)> {
     let Some((_, home)) = env.iter().rfind(|(name, _)| name == "HOME") else { return Vec::new() };
     let is_shared =
         |path: &Path| options.workspace.iter().chain(&options.volumes).any(|mount| path.starts_with(&mount.guest));
-    let files = clones.iter().flat_map(Instance::logins).map(|(path, text)| (Path::new(home).join(path), text));
+    let all = Vec::from_iter(env.iter().cloned().chain(keys.variables()).chain(options.env.iter().cloned()));
+    let files = clones.iter().flat_map(Instance::logins).map(|(path, text)| (path.into(), text));
+    let files = files.chain(options.first_files(&all)).map(|(path, text)| (Path::new(home).join(path), text));
     files.filter(|(path, _)| !is_shared(path)).collect()
 }

@@ -1,8 +1,11 @@
 //! What the user has said about a sandbox's network.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use soundstage_gateway::{Policy, Route, Rule};
 
+use crate::github::{Repositories, Repository};
 use crate::secrets::{Declared, MODEL_KEYS};
 use crate::{Net, Options, Services, Settings};
 
@@ -17,6 +20,8 @@ pub(crate) struct Network {
     pub(crate) deny: Vec<Rule>,
     pub(crate) routes: Vec<Route>,
     pub(crate) secrets: Vec<Declared>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) repositories: Vec<Repository>,
     /// It was open, and a scenario has closed it to all but the model providers.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) spares_models: bool,
@@ -31,7 +36,16 @@ impl Network {
     pub(crate) fn new(settings: &Settings, secrets: Vec<Declared>) -> Self {
         let (allow, deny, routes) = (settings.allow.clone(), settings.deny.clone(), settings.routes.clone());
         let (net, unvouched) = (settings.net.unwrap_or_default(), settings.unvouched.clone());
-        Self { net, allow, unvouched, deny, routes, secrets, ..Self::default() }
+        Self {
+            net,
+            allow,
+            unvouched,
+            deny,
+            routes,
+            secrets,
+            repositories: settings.github_repos.clone(),
+            ..Self::default()
+        }
     }
 
     /// With none, there is no gateway.
@@ -43,6 +57,7 @@ impl Network {
             spared: model_providers().filter(|_| self.spares_models).filter_map(|host| host.parse().ok()).collect(),
             deny: self.deny.clone(),
             off_limits: self.off_limits,
+            fence: (!self.repositories.is_empty()).then(|| Arc::new(Repositories(self.repositories.clone())) as _),
         })
     }
 
@@ -56,8 +71,9 @@ impl Network {
 
     /// The options that only a gateway can honour, as flags.
     pub(crate) fn flags(&self) -> impl Iterator<Item = &'static str> {
-        let counts = [self.deny.len(), self.allow.len(), self.routes.len(), self.secrets.len()];
-        ["--deny", "--allow", "--route", "--secret"]
+        let counts =
+            [self.repositories.len(), self.deny.len(), self.allow.len(), self.routes.len(), self.secrets.len()];
+        ["--github-repo", "--deny", "--allow", "--route", "--secret"]
             .into_iter()
             .zip(counts)
             .filter(|(_, count)| *count > 0)

@@ -13,6 +13,7 @@ use soundstage_kit::{Blueprint, Fault, Service, Turn};
 
 use crate::backend::Backend;
 use crate::network::Network;
+use crate::profile::Outfit;
 use crate::remote::Order;
 use crate::secrets::Declared;
 use crate::settings::{CPUS, MEMORY, PIDS};
@@ -66,6 +67,8 @@ pub struct Options {
     pub clock: Option<Turn>,
     #[serde(default)]
     pub(crate) network: Network,
+    #[serde(default, skip_serializing_if = "Outfit::is_empty")]
+    pub(crate) outfit: Outfit,
     /// The trace also has headers, responses, and the requests that the gateway read on their way to real hosts.
     #[serde(skip)]
     pub has_detailed_trace: bool,
@@ -95,7 +98,7 @@ impl Options {
     /// Finds what contradicts itself. It makes nothing.
     pub fn new(settings: &Settings, state: State) -> Result<Self, Error> {
         let host = Host::current();
-        let mut notices = Vec::new();
+        let mut notices = settings.outfit.notices.clone();
         let (workspace, volumes) = mounts(settings, &host, &mut notices)?;
         let top = workspace.as_ref().map(|workspace| workspace.host.as_path());
         let mut env = settings.variables(top)?;
@@ -108,7 +111,7 @@ impl Options {
         }
         // A daemon's volumes are on its own machine.
         let volumes = if order.is_some() { Vec::new() } else { volumes };
-        let options = Self {
+        let mut options = Self {
             host,
             choice: match settings.backend.unwrap_or_default() {
                 Choice::Auto if settings.runtime.is_some() => Choice::Docker,
@@ -133,6 +136,7 @@ impl Options {
             faults: settings.faults.clone(),
             clock: settings.clock,
             network,
+            outfit: settings.outfit.clone(),
             has_detailed_trace: false,
             is_scored: false,
             is_named: false,
@@ -150,6 +154,7 @@ impl Options {
             notices,
         };
         options.check_links(settings)?;
+        options.learn_author();
         options.validate().map(|()| options)
     }
 
@@ -212,6 +217,11 @@ impl Options {
         if self.clock.is_some() && self.clones.is_empty() {
             return Err(Error::Invalid("the clock that can be set is the clones', and there are none".into()));
         }
+        if !self.network.repositories.is_empty() && self.clones.iter().any(|clone| clone.service().name() == "github") {
+            return Err(Error::Invalid(
+                "--github-repo is for the real GitHub, and the github clone replaces that".into(),
+            ));
+        }
         Fault::check_all(&self.faults, &self.clones).map_err(|reason| Error::Invalid(crate::printable(&reason)))
     }
 
@@ -247,8 +257,10 @@ impl Options {
             return refuse("--runtime needs the `docker` or the `kubernetes` backend".into());
         }
         // Any user of this machine can use the proxy, so it holds no secret.
-        let beyond_a_proxy = self.network.flags().find(|flag| !self.is_proxied || *flag == "--secret");
+        let beyond_a_proxy =
+            self.network.flags().find(|flag| !self.is_proxied || ["--secret", "--github-repo"].contains(flag));
         let needs_isolation = [
+            ("a profile", self.has_profile()),
             ("an image", self.image.is_some() || self.dockerfile.is_some()),
             ("a mount", !self.volumes.is_empty() || self.mounts().any(|mount| mount.host != mount.guest)),
             ("hidden paths", !self.hide.is_empty()),

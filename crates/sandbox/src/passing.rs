@@ -77,8 +77,8 @@ impl Passing {
         self.running.stop().await;
 
         let out_of_memory = self.running.machine.oom_kills() > 0;
-        let mut review =
-            Review { notices: self.audit.make(), out_of_memory, over_disk, failure: self.running.machine.failure() };
+        let failure = self.running.machine.failure();
+        let mut review = Review { notices: self.audit.make(), out_of_memory, over_disk, failure, ..Review::default() };
         review.notices.extend(self.running.watch().review());
         review.notices.extend(self.running.take_refusals());
         let mut layer = self.running.layer.take();

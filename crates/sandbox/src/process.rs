@@ -23,6 +23,8 @@ pub struct Command {
     pub terminal: Option<Size>,
     /// Stderr goes to stdout, in the order written.
     pub merge_output: bool,
+    /// It can be suspended on its terminal, which gives [`Event::Stopped`].
+    pub may_stop: bool,
 }
 
 /// Its parts can be driven separately. Dropping an output closes the command's pipe, and dropping both `controls` and

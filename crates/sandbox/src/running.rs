@@ -23,6 +23,7 @@ use crate::backend::Backend;
 use crate::disk::Disk;
 use crate::dotenv::{self, Cover, Dotenvs, Watch};
 use crate::ports::Ports;
+use crate::profile::Furniture;
 use crate::proxy::{self, Proxy};
 use crate::secrets::{Keys, Offer};
 use crate::{Error, GUEST_DEADLINE, Options, environment, printable};
@@ -56,6 +57,7 @@ pub(crate) struct Running {
     background: JoinSet<()>,
     _image: Option<Image>,
     _proxy: Option<Proxy>,
+    _furniture: Furniture,
 }
 
 impl Running {
@@ -83,7 +85,8 @@ impl Running {
             Cover::plan(options, &dotenvs, &mut |name, value| dotenv::given(options, &keys, clones, name, value))?;
         folder.filter(|_| lasting).map_or(Ok(()), |folder| cover.remember(options, folder))?;
         let mut watch = Watch::new(options, &cover);
-        let (started, _image) = options.start_guest(folder, lasting, &authorities, &cover)?;
+        let _furniture = options.furniture()?;
+        let (started, _image) = options.start_guest(folder, lasting, &authorities, &cover, &_furniture)?;
         let Started { stream, door, machine, setup, layer, directory, mut env, mut notices, unlimited } = started;
         let has_its_limits = unlimited.is_none();
         notices.extend(unlimited.into_iter().chain(cover.notices).chain(network.notices()));
@@ -98,7 +101,7 @@ impl Running {
         let is_caught = gateway.is_some() && !is_local;
         let [host_ports, allowed_ports] =
             [true, false].map(|hosts| if is_caught { network.ports(hosts) } else { Vec::new() });
-        let logins = environment::logins(options, &env, clones);
+        let logins = environment::logins(options, &env, clones, &keys);
         let setup = Setup { network: is_caught, host_ports, allowed_ports, logins, ..setup };
         let greeting = timeout(GUEST_DEADLINE, greet(stream, setup)).await;
         let (link, incoming, ready) = greeting
@@ -125,6 +128,7 @@ impl Running {
         }
 
         env.extend(environment::variables(is_caught, clones).chain(proxy.iter().flat_map(Proxy::variables)));
+        env.extend(options.variables_in_home(&env));
         env.extend(keys.variables().chain(options.env.iter().cloned()));
         let machine = Arc::<dyn Machine>::from(machine);
         let disk = options.disk.zip(folder).map(|(limit, folder)| Disk::new(machine.clone(), folder, limit));
@@ -153,6 +157,7 @@ impl Running {
             background,
             _image,
             _proxy: proxy,
+            _furniture,
         })
     }
 

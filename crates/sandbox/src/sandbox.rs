@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use soundstage_backend::Scratch;
+use soundstage_gateway::Contact;
 use soundstage_gateway::trace::Trace;
 use soundstage_kit::{History, Instance, Service};
 use soundstage_wire::{Link, Open, Stream, message};
@@ -43,6 +44,9 @@ pub struct Review {
     pub over_disk: Option<String>,
     /// What we failed to do at the end.
     pub failure: Option<String>,
+    /// The hosts that were reached and refused, in a named sandbox that has a profile.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub contacts: Vec<Contact>,
 }
 
 /// What remains of a sandbox. Of a named one, that is only the review and the trace.
@@ -98,11 +102,11 @@ impl Sandbox {
     }
 
     pub(crate) fn complete(&self, command: Command) -> message::Command {
-        let Command { argv, env, directory, terminal, merge_output } = command;
+        let Command { argv, env, directory, terminal, merge_output, may_stop } = command;
         let term = terminal.map(|_| (OsString::from("TERM"), "xterm-256color".into()));
         let env = term.into_iter().chain(self.context.env.iter().cloned()).chain(env).collect();
         let directory = directory.map_or_else(|| self.directory().into(), |below| self.directory().join(below));
-        message::Command { argv, env, directory: directory.into(), terminal, merge_output }
+        message::Command { argv, env, directory: directory.into(), terminal, merge_output, may_stop }
     }
 
     /// Where commands run, as the sandbox sees it.

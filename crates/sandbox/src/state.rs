@@ -20,6 +20,8 @@ const AGENTS: &str = "agents";
 pub(crate) const REMOTE: &str = "remote";
 const DAEMON: &str = "daemon";
 const SET_ASIDE: &str = "set-aside";
+pub(crate) const HOMES: &str = "homes";
+const PROFILES: &str = "profiles";
 const CONFIG: &str = "config.toml";
 
 #[derive(Clone, Debug, Default)]
@@ -51,6 +53,20 @@ impl State {
     /// The user's config file, if there is one.
     pub fn config(&self) -> Option<PathBuf> {
         [&self.folder].into_iter().chain(self.usual.last()).map(|folder| folder.join(CONFIG)).find(|file| file.exists())
+    }
+
+    /// Where the user's own profiles may be. The first wins.
+    pub(crate) fn profile_folders(&self) -> impl Iterator<Item = PathBuf> {
+        let is_moved = self.usual.first() != Some(&self.folder);
+        [&self.folder]
+            .into_iter()
+            .filter(move |_| is_moved)
+            .chain(self.usual.last())
+            .map(|folder| folder.join(PROFILES))
+    }
+
+    pub(crate) fn profile_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.profile_folders().flat_map(std::fs::read_dir).flatten().flatten().map(|entry| entry.path())
     }
 
     pub fn images(&self) -> Store {
@@ -85,6 +101,8 @@ impl State {
     /// What no sandbox may see. Each is as canonical as it can be while it may not exist.
     pub(crate) fn own_paths(&self) -> Vec<PathBuf> {
         let all = [self.folder.clone()].into_iter().chain(self.usual.iter().cloned()).chain(self.config());
+        // These may be links into a repository of dotfiles.
+        let all = all.chain(self.profile_folders()).chain(self.profile_files());
         let mut paths: Vec<_> = all.map(|path| canonical_so_far(&path)).collect();
         paths.sort();
         paths.dedup_by(|later, earlier| later.starts_with(earlier));
@@ -95,7 +113,9 @@ impl State {
     pub(crate) fn holds(&self, path: &Path) -> bool {
         let is_ours = |below: &Path| {
             below.iter().next().is_none_or(|first| {
-                [SANDBOXES, LAYERS, IMAGES, RUNS, REMOTE, DAEMON, SET_ASIDE, CONFIG].iter().any(|name| first == *name)
+                [SANDBOXES, LAYERS, IMAGES, RUNS, REMOTE, DAEMON, SET_ASIDE, HOMES, PROFILES, CONFIG]
+                    .iter()
+                    .any(|name| first == *name)
             })
         };
         self.own_paths().iter().any(|own| path.strip_prefix(own).is_ok_and(is_ours))

@@ -22,7 +22,7 @@ impl Scenario {
         // Stopped first, so that nothing the agent left running can change the facts while they are read.
         let mut stopped = sandbox.stop().await;
 
-        let Review { notices, out_of_memory, over_disk, failure } = &stopped.review;
+        let Review { notices, out_of_memory, over_disk, failure, .. } = &stopped.review;
         let out_of_memory = *out_of_memory || captured.as_ref().is_ok_and(|captured| captured.out_of_memory);
         let exceeded = over_disk.clone().or(out_of_memory.then(|| "the sandbox ran out of memory".into()));
         notices.iter().for_each(|text| notice(text));

@@ -56,6 +56,7 @@ fn config(args: DaemonArgs) -> Result<Config, Failure> {
     let (state, unusable) = (State::of_user(), |error| Failure::of_sandbox(INVALID_INPUT, &error));
     let given = args.sandbox.settings(&[("idle-timeout", quotas.idle_timeout.as_deref())]);
     let given = given.and_then(tools::Config::with_image).map_err(unusable)?;
+    given.check_needs_no_profile().map_err(unusable)?;
     if given.preset.is_some() {
         return Err(Failure::new(INVALID_INPUT, "--preset is a caller's; a daemon has --define-preset NAME=FILE"));
     }

@@ -13,6 +13,7 @@ mod mcp;
 mod named;
 mod open;
 mod place;
+mod profiles;
 mod progress;
 mod say;
 mod scenarios;
@@ -52,6 +53,8 @@ fn main() {
         Action::Agent(args) => runtime.block_on(agent::agent(args, place)),
         Action::Open { name, what, port } => runtime.block_on(open::open(place.named(name), what, port)),
         Action::Named(action) => runtime.block_on(named::act(action, place)),
+        Action::Allow { name, rules } => runtime.block_on(named::allow(place.named(name), &rules)),
+        Action::Profile(action) => profiles::act(action),
         Action::Cp { source, target } => runtime.block_on(copy::copy(&source, &target, place)),
         Action::Trace { name, follow, output } => runtime.block_on(trace::trace(place.named(name), follow, output)),
         Action::Url { name, port } => runtime.block_on(named::url(place.named(name), port.get())),
@@ -78,6 +81,7 @@ fn place(action: &Action, access: &Access) -> Result<Place, Failure> {
             INVALID_INPUT
         }
         Action::Agent(_)
+        | Action::Allow { .. }
         | Action::Mcp(_)
         | Action::Open { .. }
         | Action::Url { .. }

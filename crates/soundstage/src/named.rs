@@ -1,9 +1,10 @@
 //! The commands that act on named sandboxes.
 
+use std::ffi::OsString;
 use std::io::{self, Seek, Write};
 use std::path::PathBuf;
 
-use soundstage_sandbox::{Diff, Listed, Name, State, list};
+use soundstage_sandbox::{Diff, Listed, Name, Origin, Settings, State, list};
 
 use crate::args::{NamedAction, Output};
 use crate::place::{Kept, Place, either};
@@ -57,6 +58,18 @@ pub(crate) async fn url(sandbox: Kept, port: u16) -> Result<u8, Failure> {
             .with_hint("name one with --remote. On this machine, --publish shows a port"));
     };
     say::result(&format!("{}\n", far.url(port).await?)).map(|()| 0)
+}
+
+pub(crate) async fn allow(sandbox: Kept, rules: &[OsString]) -> Result<u8, Failure> {
+    let Kept::Here(named) = sandbox else {
+        return Err(Failure::new(INVALID_INPUT, "a daemon's sandbox keeps the rules that it was made with"));
+    };
+    let (mut given, origin) = (Settings::default(), Origin { name: "allow", folder: ".".as_ref(), services: &[] });
+    let parsed = rules.iter().try_for_each(|rule| given.set("allow", rule, &origin));
+    parsed.map_err(|error| Failure::of_sandbox(INVALID_INPUT, &error))?;
+    named.allow(&given.allow).await?;
+    let line = |rule| format!("{} may now reach {rule}\n", named.name());
+    say::result(&given.allow.iter().map(line).collect::<String>()).map(|()| 0)
 }
 
 const SAVED: &str = "its private files and its clones' state. Process memory and host mounts are not included.";

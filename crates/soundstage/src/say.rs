@@ -51,6 +51,10 @@ pub(crate) fn notice(text: impl Display) {
     aside(NOTICE, "notice", text);
 }
 
+pub(crate) fn summary(text: impl Display) {
+    aside(HINT, "summary", text);
+}
+
 /// Named, because it shares stderr with the sandbox's command.
 fn aside(style: Style, label: &str, text: impl Display) {
     // With stderr gone, there is nobody left to tell.

@@ -110,6 +110,9 @@ pub struct Command {
     pub terminal: Option<Size>,
     /// Stderr shares stdout's pipe or terminal, which keeps the order of their writes.
     pub merge_output: bool,
+    /// If it stops on its terminal, as after Ctrl-Z, the host gets [`Event::Stopped`]. Otherwise it goes on at once.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_stop: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -154,6 +157,8 @@ pub enum Event {
     },
     /// The command has read all of the first input that it was given.
     InputWanted,
+    /// It waits for [`Signal::Continue`].
+    Stopped,
     /// `code` is 128 + N after signal N. `input_read` counts the bytes that it took from a piped stdin.
     Exited {
         code: u8,

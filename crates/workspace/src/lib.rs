@@ -1,6 +1,7 @@
 //! Stands between what a workload writes and the user's own files.
 
 mod audit;
+mod census;
 mod error;
 mod folder;
 mod index;
@@ -10,6 +11,7 @@ mod stamp;
 mod stored;
 
 pub use self::audit::Audit;
+pub use self::census::Census;
 pub use self::error::Error;
 pub use self::index::tracked;
 pub use self::layer::{Applied, Change, Changes, Content, Diff, Layer, Mask, Recipe, Status, UPPER, WORK};

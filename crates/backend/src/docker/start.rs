@@ -128,7 +128,11 @@ impl Docker {
             }
             Some(image) => {
                 if self.is_local {
+                    if uid != 0 {
+                        planner.home_for_kept(&home)?;
+                    }
                     planner.mounts(layer)?;
+                    planner.kept(&home)?;
                 }
                 image::furnish(&mut setup, spec, &image.env);
                 image::variables(&image.env, (name, uid, &home), true)

@@ -1,6 +1,7 @@
 //! Decides what the sandbox's file system holds. Only what is listed here gets in from the host.
 
 pub(crate) mod etc;
+mod kept;
 mod masks;
 mod system;
 mod toolchains;

@@ -69,6 +69,7 @@ impl Planner<'_> {
         let home = self.home(&spec.host.home);
         self.private(&home, "home", 0o700)?;
         self.mounts(layer)?;
+        self.kept(&home)?;
 
         for path in etc::FROM_HOST.iter().map(PathBuf::from).chain(etc::versioned()) {
             self.show(&path)?;
@@ -82,7 +83,7 @@ impl Planner<'_> {
         }
 
         let toolchains = Toolchains::find(spec.host, spec.workspace, spec.volumes);
-        for path in &toolchains.shown {
+        for path in spec.installed.iter().chain(&toolchains.shown) {
             self.show(path)?;
         }
         for (path, target) in &toolchains.links {

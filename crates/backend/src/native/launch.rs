@@ -90,6 +90,7 @@ pub(super) fn launch(
             planner.image_root(image.root, root)?;
             planner.kernel(true)?;
             planner.mounts(layer.as_ref())?;
+            planner.kept(Path::new(ROOTS_HOME))?;
             image::furnish(&mut setup, spec, image.env);
             setup.files.extend(etc::network().map(|(path, text)| (path.into(), text)));
             // In a namespace where root is the real one, these would be the real capabilities.

@@ -3,18 +3,22 @@
 //! There are three questions, in this order: about a name, before it is looked up; about each address that it has; and,
 //! if a rule has a method or a path, about each request.
 
+mod fence;
 mod path;
 mod refusal;
 mod rule;
 pub(crate) mod scope;
 #[cfg(test)]
 mod tests;
+mod widen;
 
 use std::net::IpAddr;
+use std::sync::Arc;
 
 use http::request::Parts;
 use soundstage_kit::Service;
 
+pub use self::fence::Fence;
 use self::path::Readings;
 pub(crate) use self::refusal::Refusal;
 pub use self::rule::Rule;
@@ -40,6 +44,7 @@ pub struct Policy {
     pub deny: Vec<Rule>,
     /// The real hosts of these services are refused, unless a rule names them.
     pub off_limits: &'static [&'static dyn Service],
+    pub fence: Option<Arc<dyn Fence>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +64,9 @@ impl Policy {
     pub(crate) fn connection(&self, host: &Host, port: u16) -> Result<Access, Refusal> {
         if let Some(rule) = self.deny.iter().find(|rule| !rule.is_partial() && rule.scope.holds(host, port)) {
             return Err(Refusal::Denied(rule.clone().into()));
+        }
+        if let Some(verdict) = self.fenced_connection(host, port) {
+            return verdict;
         }
         let is_partly_denied = self.deny.iter().any(|rule| rule.scope.holds(host, port));
         let is_partly_allowed = self.allowances(host, port).next().is_some();
@@ -113,16 +121,18 @@ impl Policy {
         };
         let allows =
             |rule: &Rule| rule.has_method(method) && rule.path.as_ref().is_none_or(|own| own.surely_covers(&path));
-        match self.deny.iter().find(denies) {
-            Some(rule) => Err(Refusal::Denied(rule.clone().into())),
-            None if self.default_refusal(host).is_none() || self.allowances(host, port).any(allows) => Ok(()),
-            None => Err(Refusal::Unlisted(Some((method.into(), head.uri.path().into())))),
+        match (self.deny.iter().find(denies), self.fenced_request(host, port, head)) {
+            (Some(rule), _) => Err(Refusal::Denied(rule.clone().into())),
+            _ if self.allowances(host, port).any(allows) => Ok(()),
+            (None, Some(verdict)) => verdict.map_err(Refusal::Fenced),
+            (None, None) if self.default_refusal(host).is_none() => Ok(()),
+            (None, None) => Err(Refusal::Unlisted(Some((method.into(), head.uri.path().into())))),
         }
     }
 
     /// Whether a name in a TLS handshake could be one that is refused.
     pub(crate) fn refuses_names(&self) -> bool {
-        self.is_closed || !self.deny.is_empty()
+        self.is_closed || !self.deny.is_empty() || self.fence.is_some()
     }
 
     /// Whether a rule allows this very host, and not by a wildcard.

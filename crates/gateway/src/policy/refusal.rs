@@ -24,10 +24,20 @@ pub(crate) enum Refusal {
     OwnNetwork(IpAddr),
     /// What a request has that would let a server read it otherwise than the rules do.
     Ambiguous(&'static str),
+    /// With the fence's own reason.
+    Fenced(String),
 }
 
 impl Refusal {
     pub(crate) fn explain(&self, host: &Host, port: u16) -> String {
+        match self.remedy(host, port) {
+            Some(rule) => format!("{self}. To allow it, start the sandbox with --allow {rule}"),
+            None => self.to_string(),
+        }
+    }
+
+    /// The rule that would allow it, quoted for a shell.
+    pub(crate) fn remedy(&self, host: &Host, port: u16) -> Option<String> {
         let target = |host: &Host| match (host.is_localhost(), port) {
             (true, _) => format!("localhost:{port}"),
             (false, 80 | 443) => host.bracketed(),
@@ -38,14 +48,17 @@ impl Refusal {
             Self::Closed | Self::Unlisted(None) | Self::Uncloned(_) | Self::Intranet => target(host),
             Self::Guarded(address) | Self::OwnNetwork(address) => match target(&Host::from(*address)) {
                 rule if rule.parse().is_ok_and(|rule: Rule| rule.check_as_allowance().is_ok()) => rule,
-                _ => return self.to_string(),
+                _ => return None,
             },
-            Self::Denied(_) | Self::ClonedPort(_) | Self::Ambiguous(_) | Self::Disguised | Self::Garbled => {
-                return self.to_string();
-            }
+            Self::Denied(_)
+            | Self::ClonedPort(_)
+            | Self::Ambiguous(_)
+            | Self::Disguised
+            | Self::Garbled
+            | Self::Fenced(_) => return None,
         };
         let quote = if rule.contains([' ', '[']) { "'" } else { "" };
-        format!("{self}. To allow it, start the sandbox with --allow {quote}{rule}{quote}")
+        Some(format!("{quote}{rule}{quote}"))
     }
 }
 
@@ -77,6 +90,7 @@ impl fmt::Display for Refusal {
             Self::Disguised => f.write_str("it has rules by method or path, and was not dialled by its own name"),
             Self::Garbled => f.write_str("the server's name could not be read from the TLS handshake"),
             Self::OwnNetwork(_) => f.write_str("it is this machine, or on its network"),
+            Self::Fenced(reason) => f.write_str(reason),
             Self::Ambiguous(what) => write!(f, "the host has rules by method or path, and the request has {what}"),
         }
     }

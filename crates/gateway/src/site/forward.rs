@@ -29,7 +29,7 @@ impl Site {
             return Some(self.refuse(self.draft_of(&head), problem));
         }
         if let Destination::Real(Access::ByRequest) = forwarder.destination
-            && let Err(refusal) = self.gateway.policy.request(&self.host, self.port, &head)
+            && let Err(refusal) = self.gateway.policy().request(&self.host, self.port, &head)
         {
             return Some(self.forbid(&refusal, &head, body).await);
         }
@@ -40,6 +40,7 @@ impl Site {
             }
             draft.goes_outside();
         }
+        self.gateway.tally.add(self.host.bracketed(), self.port, None);
         draft.conclude(forwarder.destination.outcome(), None);
         draft.publish();
 
@@ -69,7 +70,8 @@ impl Site {
     }
 
     fn swap(&self, keyring: &Keyring, head: &mut Parts) -> Result<(), Problem> {
-        if !self.is_tls && !self.host.is_localhost() {
+        let is_safe = self.is_tls || self.host.is_localhost();
+        if !is_safe || !self.gateway.policy().may_carry_secrets(&self.host, self.port, head) {
             return Ok(());
         }
         match keyring.swap(&self.host, self.port, head) {

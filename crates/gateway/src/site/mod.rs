@@ -128,6 +128,14 @@ impl Site {
                 tokio::spawn(timeout(REFUSED_BODY_DEADLINE, drain));
             }
         }
+        // An API's own clients show the reason only as a `message`.
+        let takes_json = |accept: &HeaderValue| accept.to_str().is_ok_and(|accept| accept.contains("json"));
+        if matches!(refusal, Refusal::Fenced(_)) && head.headers.get(header::ACCEPT).is_some_and(takes_json) {
+            let message = serde_json::json!({ "message": format!("Soundstage refused this: {reason}") });
+            let mut response = plain(StatusCode::FORBIDDEN, message.to_string());
+            response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+            return whole(draft, response);
+        }
         self.refuse(draft, (StatusCode::FORBIDDEN, reason))
     }
 

@@ -74,7 +74,7 @@ impl Forwarder {
         let is_http2 = offered == [H2];
         let mut this = Self { destination, is_http2, via: None.into(), is_tls, state: State::Closed.into() };
         let Connection { gateway, host, port, .. } = connection;
-        *this.state.get_mut() = match this.connect(&gateway.policy, host, *port, socket, offered).await {
+        *this.state.get_mut() = match this.connect(&gateway.policy(), host, *port, socket, offered).await {
             Ok((socket, is_http2)) => {
                 this.is_http2 |= is_http2;
                 State::Dialled(socket)
@@ -177,7 +177,7 @@ impl Forwarder {
             State::Dialled(socket) => socket,
             _ => {
                 let protocol = if self.is_http2 { H2 } else { HTTP1 };
-                self.connect(&site.gateway.policy, &site.host, site.port, None, vec![protocol.into()]).await?.0
+                self.connect(&site.gateway.policy(), &site.host, site.port, None, vec![protocol.into()]).await?.0
             }
         };
         *state = if self.is_http2 {

@@ -64,6 +64,8 @@ pub(crate) fn find(given: &Settings, record: &Record) -> Result<Option<(&'static
         ("--volume", has_all(volumes, options.mounts().map(mount).collect())),
         ("--cow", (given.cow.map(on_or_off), on_or_off(options.copy_on_write))),
         ("--hide", has_all(given.hide.clone(), options.hide.clone())),
+        ("--profile", has_all(texts(given.profiles.clone()), texts(options.outfit.names.clone()))),
+        ("--github-repo", has_all(texts(given.github_repos.clone()), texts(options.network.repositories.clone()))),
         ("--net", (given.net.map(|net| lower(&net)), lower(&record.net))),
         ("--allow", has_all(texts(given.allow.clone()), texts(options.network.allow.clone()))),
         ("--deny", has_all(texts(given.deny.clone()), texts(options.network.deny.clone()))),

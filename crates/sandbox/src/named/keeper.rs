@@ -43,6 +43,7 @@ struct Keeper {
     folder: PathBuf,
     running: Running,
     clones: Vec<Instance>,
+    has_profile: bool,
     /// Each mount's host path, and what was there when it was mounted.
     mounted: Vec<(PathBuf, Option<(u64, u64)>)>,
     audit: RefCell<Option<Audit>>,
@@ -116,6 +117,7 @@ impl Keeper {
             folder: folder.into(),
             running,
             clones,
+            has_profile: options.has_profile(),
             mounted: options.mounts().map(|mount| (mount.host.clone(), identity(&mount.host))).collect(),
             audit: audit.into(),
             is_quiet: true.into(),
@@ -216,6 +218,10 @@ impl Keeper {
                     move || all.iter().map(|clone| (clone.service().name().into(), clone.history().into())).collect();
                 Reply::Histories(spawn_blocking(read).await.map_err(io::Error::other)?)
             }
+            Request::Allow(rules) => {
+                self.running.gateway.iter().for_each(|gateway| gateway.widen(rules.clone()));
+                Reply::of(Ok(Vec::new()))
+            }
             Request::Stop | Request::Leave => {
                 self.told_to_stop.notify_one();
                 return Ok(());
@@ -280,6 +286,8 @@ impl Keeper {
                 .push("the sandbox ran out of memory since its last command, and the kernel killed a process".into());
         }
 
+        let tally = self.running.gateway.as_ref().filter(|_| self.has_profile).map(|gateway| gateway.tally());
+        let tally = tally.map(|tally| (tally, tally.mark()));
         let welcome = Reply::Welcome { context: self.running.context.clone(), notices };
         let has_left = send(&mut client, &welcome).await.is_ok() && receive::<Request>(&mut client).await.is_ok();
         if !has_left {
@@ -287,6 +295,7 @@ impl Keeper {
         }
         let mut review = self.review().await;
         review.notices.extend(self.running.watch().review());
+        review.contacts = tally.map(|(tally, mark)| tally.since(mark)).unwrap_or_default();
         self.oom_kills.set(self.running.machine.oom_kills());
         review.out_of_memory = self.oom_kills.get() > oom_kills;
         let trace = gateway.zip(mark).map(|(gateway, mark)| gateway.trace_since(mark));

@@ -14,6 +14,7 @@
 //!
 //! Whoever makes, starts, copies or removes a sandbox holds a lock on the folder itself. Using one takes no lock.
 
+mod allow;
 mod clones;
 pub(crate) mod contradiction;
 mod keeper;

@@ -54,6 +54,7 @@ pub(super) enum Request {
         stopped: Option<bool>,
     },
     Histories,
+    Allow(Vec<soundstage_gateway::Rule>),
 }
 
 #[derive(Serialize, Deserialize)]

@@ -13,7 +13,9 @@ use crate::{Error, Net, Options, State};
 
 pub(super) const FILE: &str = "sandbox.json";
 /// Version 1 is the same without rules, routes, secrets, faults and `--hide`, and its reader would pass over those.
-const VERSION: u32 = 2;
+const PLAIN: u32 = 2;
+/// Only for a sandbox with profiles or repositories, whose token an older reader would let go anywhere on GitHub.
+const VERSION: u32 = 3;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Record {
@@ -29,7 +31,7 @@ impl Record {
     pub(crate) fn new(options: Options) -> Self {
         let named = |clone: &soundstage_kit::Blueprint| (clone.service().name().into(), clone.seed_name());
         Self {
-            version: VERSION,
+            version: if options.has_profile() || !options.network.repositories.is_empty() { VERSION } else { PLAIN },
             created: Clock::wall().now(),
             net: options.network.net,
             clones: options.clones.iter().map(named).collect(),

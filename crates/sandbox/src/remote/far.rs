@@ -74,6 +74,7 @@ impl Far {
     }
 
     pub async fn join(&self, given: &Settings, trace: bool) -> Result<Sandbox, Error> {
+        given.check_needs_no_profile()?;
         let record = self.mirror().await?.record()?;
         let here = Settings { remote: Some(self.remote.clone()), ..given.about_the_workspace() };
         if let Some((flag, wanted, has)) =

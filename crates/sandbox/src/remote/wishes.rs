@@ -21,6 +21,7 @@ pub(crate) struct Order {
 impl Order {
     /// `volumes` are those that are not the workspace.
     pub(crate) fn new(remote: &Remote, settings: &Settings, volumes: &[Mount]) -> Result<Self, Error> {
+        settings.check_needs_no_profile()?;
         if settings.dockerfile.is_some() {
             return Err(Error::Invalid(
                 "a daemon builds no --dockerfile; push the image, and name it with --image".into(),

@@ -94,10 +94,21 @@ pub(crate) fn values_in(path: &Path, keys: &[&str]) -> Vec<(String, String)> {
 
 fn read(path: &Path, services: Services, is_project: bool) -> Result<Settings, Error> {
     let text = text(path, MAX_BYTES).map_err(|error| invalid(path, &error.to_string()))?;
+    parse(&text, path, services, is_project, &[])
+}
+
+/// The caller reads the `other` keys itself.
+pub(crate) fn parse(
+    text: &str,
+    path: &Path,
+    services: Services,
+    is_project: bool,
+    other: &[&str],
+) -> Result<Settings, Error> {
     let place = |offset: usize| {
         format!("{}:{}", path.display(), text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1)
     };
-    let table = DeTable::parse(&text)
+    let table = DeTable::parse(text)
         .map_err(|error| invalid(place(error.span().unwrap_or_default().start).as_ref(), error.message()))?;
 
     let (mut settings, mut seen) = (Settings::default(), Vec::new());
@@ -112,6 +123,7 @@ fn read(path: &Path, services: Services, is_project: bool) -> Result<Settings, E
             ("version", _) => {
                 return refuse(format!("unknown version, expected {VERSION}; a newer Soundstage may read it"));
             }
+            (key, _) if other.contains(&key) => continue,
             (key, value) if remote::KEYS.contains(&key) && !is_project => match plain(value) {
                 Some(_) => continue,
                 None => None,
@@ -120,7 +132,7 @@ fn read(path: &Path, services: Services, is_project: bool) -> Result<Settings, E
                 let keys = if is_project {
                     FOR_PROJECTS.join(", ")
                 } else {
-                    [KEYS, &["env", "agent"], &remote::KEYS].concat().join(", ")
+                    [other, KEYS, &["env", "agent"], &remote::KEYS].concat().join(", ")
                 };
                 return refuse(format!("`{written}` is not an option; the options are: {keys}"));
             }

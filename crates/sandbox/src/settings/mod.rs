@@ -2,7 +2,7 @@
 
 mod clone;
 mod cluster;
-mod file;
+pub(crate) mod file;
 pub(crate) mod values;
 
 use std::env;
@@ -23,6 +23,8 @@ pub(crate) use self::file::values_in;
 pub use self::file::{decode, is_inside, text as text_of, text_in};
 use self::values::{Name, Port, duration, far_volume, host_path, show_size, size, variable, volume};
 use crate::dotenv::Glob;
+use crate::github::Repository;
+use crate::profile::Outfit;
 use crate::remote::Remote;
 use crate::{Error, Lent, State};
 
@@ -123,6 +125,10 @@ pub struct Settings {
     pub remote: Option<Remote>,
     /// One of that daemon's sets of options.
     pub preset: Option<String>,
+    /// Only a flag can name one. [`Settings::over_files`] reads them, and fills in `outfit`.
+    pub profiles: Vec<Name>,
+    pub outfit: Outfit,
+    pub github_repos: Vec<Repository>,
     pub backend: Option<Choice>,
     pub runtime: Option<String>,
     pub cluster: Cluster,
@@ -226,6 +232,8 @@ impl Settings {
                 self.backend = Some(one_of(text, &all)?);
             }
             "preset" => self.preset = Some(text.parse::<Name>()?.to_string()),
+            "profiles" => self.profiles.push(text.parse()?),
+            "github_repos" => self.github_repos.push(text.parse()?),
             "runtime" => self.runtime = Some(text.parse::<Name>()?.to_string()),
             "net" => {
                 self.net = Some(one_of(text, &[("open", Net::Open), ("closed", Net::Closed), ("none", Net::None)])?)
@@ -363,15 +371,15 @@ impl Settings {
         Self { workspace, volumes: volume, hide, cow: self.cow, mount_cwd: self.mount_cwd, ..Self::default() }
     }
 
-    /// Fills the gaps from the project's file, and then from the user's.
+    /// Fills the gaps from the project's file, then from the profiles, and then from the user's.
     pub fn over_files(self, state: &State, services: Services) -> Result<Self, Error> {
         let user = Self::of_user(state, services)?;
         let mut volumes = self.volumes.as_ref().or(user.volumes.as_ref()).into_iter().flatten();
         let mounted = volumes.find(|volume| volume.guest == Path::new(EMPTY_WORKSPACE)).map(|volume| &volume.host);
         let project =
             self.workspace.as_ref().or(user.workspace.as_ref()).or(mounted).map_or(Path::new("."), |path| path);
-        let project = file::of_project(project, &user, services)?;
-        Ok(self.over(project).over(user))
+        let project = project.to_owned();
+        self.over_profiles(|below| file::of_project(&project, below, services), user, state, services)
     }
 
     /// A list replaces the one below it, except that variables, hidden paths, rules, routes, secrets and faults add up.
@@ -392,6 +400,9 @@ impl Settings {
             dockerfile,
             remote: self.remote.or(below.remote),
             preset: self.preset.or(below.preset),
+            profiles: [below.profiles, self.profiles].concat(),
+            outfit: if self.outfit.is_empty() { below.outfit } else { self.outfit },
+            github_repos: [below.github_repos, self.github_repos].concat(),
             empty_workspace: self.empty_workspace || below.empty_workspace,
             unfound: self.unfound.or(below.unfound),
             lent: [below.lent, self.lent].concat(),

@@ -147,6 +147,7 @@ async fn run(Own(leased): Own, Query(form): Query<Form>, Json(run): Json<Run>) -
         directory: run.directory.map(Into::into),
         terminal: run.terminal.map(Size::from),
         merge_output: run.terminal.is_some(),
+        may_stop: false,
     };
     let inside = leased.enter().await?;
     let follower = inside.start_job(command, terms).await?;

@@ -94,6 +94,7 @@ impl Runtime {
             directory: self.launch.directory.as_ref().map(Into::into),
             terminal: None,
             merge_output: true,
+            may_stop: false,
         };
         inside.start_job(command, Terms { label: LABEL.into(), ..Terms::default() }).await?;
         Ok(())

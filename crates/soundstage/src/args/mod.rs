@@ -3,6 +3,7 @@
 mod clone;
 mod cluster;
 mod daemon;
+mod profile;
 mod remote;
 mod sandbox;
 mod scenario;
@@ -17,6 +18,7 @@ use soundstage_sandbox::{KEEPER_COMMAND, Name};
 
 pub(crate) use self::clone::{CloneAction, SeedOutput, ServeArgs};
 pub(crate) use self::daemon::DaemonArgs;
+pub(crate) use self::profile::ProfileAction;
 use self::remote::RemoteArgs;
 pub(crate) use self::sandbox::SandboxArgs;
 pub(crate) use self::scenario::{
@@ -100,6 +102,16 @@ pub(crate) enum Action {
     },
     #[command(flatten)]
     Named(NamedAction),
+    /// Let a sandbox reach more hosts, while it runs
+    Allow {
+        name: Name,
+        /// As for --allow
+        #[arg(value_name = "HOST", required = true)]
+        rules: Vec<OsString>,
+    },
+    /// The saved options that `--profile` names
+    #[command(subcommand)]
+    Profile(ProfileAction),
     /// Copy files into or out of a named sandbox
     #[command(
         after_help = "Write NAME:PATH for a path in a sandbox, FOLDER/. for a folder's contents, and - for a tar \

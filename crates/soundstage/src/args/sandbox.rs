@@ -12,6 +12,12 @@ use crate::clones::SERVICES;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Sandbox options")]
 pub(crate) struct SandboxArgs {
+    /// Use the hosts, keys and private home of an agent or a package manager, and close the network to the rest
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    profile: Vec<OsString>,
+    /// Let git and the REST API use this repository on GitHub and no other. GH_TOKEN stays outside
+    #[arg(long, value_name = "OWNER/REPO[:ro]")]
+    github_repo: Vec<OsString>,
     /// Start from one of the daemon's sets of options, with --remote
     #[arg(long, value_name = "NAME")]
     preset: Option<OsString>,
@@ -116,6 +122,8 @@ impl SandboxArgs {
             ("disk", self.disk.as_deref()),
         ];
         let lists = [
+            ("profile", "profiles", &self.profile),
+            ("github-repo", "github_repos", &self.github_repo),
             ("volume", "volumes", &self.volume),
             ("env", "env", &self.env),
             ("env-file", "env_file", &self.env_file),

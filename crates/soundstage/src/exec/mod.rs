@@ -5,23 +5,27 @@
 
 mod input;
 mod output;
+mod summary;
+mod suspend;
 mod terminal;
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use libc::c_int;
 use rustix::stdio::{stderr, stdout};
 use soundstage_sandbox::trace::{Document, har};
 use soundstage_sandbox::{
-    Command, Control, Controls, Error, Event, Events, Options, Process, Review, Sandbox, Settings, Signal, State,
-    show_size,
+    Command, Control, Controls, Error, Event, Events, Named, Options, Process, Review, Sandbox, Settings, Signal,
+    State, Temporary, show_size,
 };
+use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
 use self::input::Input;
+use self::summary::Summary;
 use self::terminal::RawMode;
 use crate::args::{CommandArgs, ShellArgs};
 use crate::clones::SERVICES;
@@ -59,15 +63,57 @@ pub(crate) async fn exec(args: CommandArgs, argv: Vec<OsString>, place: &Place) 
         return Err(ours("--idle-timeout is for a sandbox with a --name"));
     }
     let given = sandbox.settings(&[("timeout", timeout.as_deref()), ("idle-timeout", idle_timeout.as_deref())]);
-    let given = Settings { remote: place.0.clone(), ..given.map_err(failure)? };
-    let (sandbox, file) = enter(name.map(|name| place.named(name)), &given, trace.as_deref()).await.map_err(failure)?;
+    let mut given = Settings { remote: place.0.clone(), ..given.map_err(failure)? };
+    let Some(profile) = given.profiles.first().filter(|_| name.is_none() && place.0.is_none()) else {
+        let ended = run(name.map(|name| place.named(name)), false, &given, argv, trace).await;
+        return ended.map(Ended::share_ctrl_c);
+    };
+    // `soundstage allow` needs a name to call it by, and a keeper to ask.
+    let prefix = String::from_iter(profile.as_str().chars().take(40));
+    let temporary = Temporary::reserve(&prefix, State::of_user(), SERVICES).await.map_err(failure)?;
+    given.hidden.extend(trace.iter().flat_map(std::path::absolute));
+    let ended = run(Some(Kept::Here(temporary.named.clone())), true, &given, argv, trace).await;
+    temporary.end().await.map_err(failure)?.iter().for_each(say::notice);
+    ended.map(Ended::share_ctrl_c)
+}
+
+/// How a command ended.
+struct Ended {
+    code: u8,
+    ctrl_c: Option<CtrlC>,
+    our_failure: Option<u8>,
+}
+
+impl Ended {
+    /// This may end the process, so it comes last.
+    fn share_ctrl_c(self) -> u8 {
+        self.ctrl_c.inspect(|how| signals::share_ctrl_c(self.code, *how));
+        self.our_failure.unwrap_or(self.code)
+    }
+}
+
+async fn run(
+    kept: Option<Kept>,
+    is_temporary: bool,
+    given: &Settings,
+    argv: Vec<OsString>,
+    trace: Option<PathBuf>,
+) -> Result<Ended, Failure> {
+    let named = if let Some(Kept::Here(named)) = &kept { Some(named.clone()) } else { None };
+    let (sandbox, file) = enter(kept, given, trace.as_deref()).await.map_err(failure)?;
     sandbox.notices().iter().for_each(say::notice);
+    if let Some(name) = named.as_ref().filter(|_| is_temporary).map(Named::name) {
+        say::notice(format!("this sandbox is {name}. To let it reach another host: soundstage allow {name} HOST"));
+    }
+    let summary = named.and_then(|named| Summary::begin(named, is_temporary, sandbox.options()));
     // Until now, a signal has ended us and whatever we had started.
     let terminal = terminal::size();
     let job_control = if terminal.is_some() { libc::SIGWINCH } else { libc::SIGTSTP };
     let mut signals = Signals::catch(PASSED_ON.iter().map(|(number, _)| *number).chain([job_control])).map_err(ours)?;
 
-    let command = Command { argv, terminal, merge_output: output::is_one_file(), ..Command::default() };
+    // Stopped, we could not keep to a time limit.
+    let (may_stop, merge_output) = (terminal.is_some() && given.timeout.is_none(), output::is_one_file());
+    let command = Command { argv, env: sandbox.habits(), terminal, merge_output, may_stop, ..Command::default() };
     let mut seen = Seen::default();
     let result = attend(&sandbox, command, given.timeout, &mut signals, &mut seen).await;
     let memory = sandbox.memory_limit();
@@ -83,7 +129,10 @@ pub(crate) async fn exec(args: CommandArgs, argv: Vec<OsString>, place: &Place) 
         None => Ok(()),
     };
     let unwritten = written.err().zip(trace).map(|(error, path)| format!("cannot write {}: {error}", path.display()));
-    let Review { notices, out_of_memory, over_disk, failure } = stopped.review;
+    let Review { mut notices, out_of_memory, over_disk, failure, contacts } = stopped.review;
+    if let Some(summary) = summary.filter(|_| seen.has_started) {
+        summary.tell(&contacts, &mut notices).await;
+    }
     notices.iter().for_each(say::notice);
     if out_of_memory || seen.out_of_memory {
         let limit = memory.map(|limit| format!(" Its limit is {}; --memory sets it", show_size(limit)));
@@ -101,10 +150,7 @@ pub(crate) async fn exec(args: CommandArgs, argv: Vec<OsString>, place: &Place) 
             ours(reason).with_hint("--disk sets the limit. A named sandbox keeps its files, and can still delete some")
         );
     }
-    if let (Ok(code), Some(how)) = (&result, seen.ctrl_c) {
-        signals::share_ctrl_c(*code, how);
-    }
-    result.map(|code| our_failure.unwrap_or(code))
+    result.map(|code| Ended { code, ctrl_c: seen.ctrl_c, our_failure })
 }
 
 /// Also opens the trace's file, before the command could put a link in its place.
@@ -125,6 +171,7 @@ async fn enter(kept: Option<Kept>, given: &Settings, trace: Option<&Path>) -> Re
 /// What happened while the command ran, beyond its result.
 #[derive(Default)]
 struct Seen {
+    has_started: bool,
     ctrl_c: Option<CtrlC>,
     out_of_memory: bool,
 }
@@ -136,14 +183,16 @@ async fn attend(
     signals: &mut Signals,
     seen: &mut Seen,
 ) -> Result<u8, Failure> {
-    let raw_mode = command.terminal.map(|_| RawMode::enter()).transpose().map_err(ours)?;
+    let mut raw_mode = command.terminal.map(|_| RawMode::enter()).transpose().map_err(ours)?;
     let process = sandbox.spawn(command).await.map_err(failure)?;
+    seen.has_started = true;
     let Process { stdin, stdout: out, stderr: err, mut controls, events } = process;
     let input = Input::relay(stdin).map_err(ours)?;
     let outputs =
         tokio::spawn(async { tokio::join!(output::relay(Some(out), stdout()), output::relay(err, stderr())) });
 
-    let mut exit = std::pin::pin!(follow(events, &input, &mut seen.out_of_memory));
+    let stopped = Notify::new();
+    let mut exit = std::pin::pin!(follow(events, &input, &stopped, &mut seen.out_of_memory));
     let mut deadline = std::pin::pin!(sleep(limit.unwrap_or_default()));
     let timed_out =
         || Failure::new(TIMED_OUT, format!("the command ran past its limit of {:?}", limit.unwrap_or_default()));
@@ -158,6 +207,13 @@ async fn attend(
                     seen.ctrl_c = Some(CtrlC::Signalled);
                 }
                 pass_on(number, &mut controls).await;
+            }
+            // Only the guest's word says that it has stopped.
+            () = stopped.notified(), if raw_mode.is_some() && limit.is_none() => {
+                let number = suspend::until_resumed(&mut raw_mode, signals).await;
+                told_to_end |= number.is_some();
+                pass_on(number.unwrap_or(libc::SIGWINCH), &mut controls).await;
+                controls.send(Control::Signal(Signal::Continue)).await;
             }
             () = &mut deadline, if limit.is_some() => {
                 told_to_end = true;
@@ -189,10 +245,11 @@ async fn attend(
     result
 }
 
-async fn follow(mut events: Events, input: &Input, ran_out: &mut bool) -> Result<u8, Error> {
+async fn follow(mut events: Events, input: &Input, stopped: &Notify, ran_out: &mut bool) -> Result<u8, Error> {
     loop {
         match events.next().await? {
             Event::InputWanted => input.wanted(),
+            Event::Stopped => stopped.notify_one(),
             Event::Exited { code, input_read, out_of_memory } => {
                 *ran_out = out_of_memory;
                 input.settle(input_read);

@@ -43,6 +43,7 @@ mod lifetime;
 mod mock_engine;
 mod named;
 mod network;
+mod profiles;
 mod python;
 mod run;
 mod scenarios;

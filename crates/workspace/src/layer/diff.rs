@@ -47,6 +47,16 @@ impl Diff {
         to.flush().map_err(|source| Error::Io { step: "write the patch".into(), source })
     }
 
+    /// The files that the patch has.
+    pub fn files(&self) -> Vec<(PathBuf, crate::Status)> {
+        let status = |pair: &Pair<'_>| match (pair.old, pair.new) {
+            (None, _) => crate::Status::Added,
+            (_, None) => crate::Status::Deleted,
+            _ => crate::Status::Modified,
+        };
+        self.pairs().filter(|pair| !pair.is_gits_own()).map(|pair| (pair.path.into(), status(&pair))).collect()
+    }
+
     /// Conflicts, and what the patch does not show.
     pub fn notices(&self) -> Vec<String> {
         let mut notices = self.0.notices.clone();

@@ -124,6 +124,7 @@ pub(super) async fn start(call: Call, Start { process, pty, tag, stdin }: Start,
         directory: process.cwd.as_deref().map(|path| resolve(&inside, path)).transpose()?,
         terminal: pty.map(Size::from),
         merge_output: pty.is_some(),
+        may_stop: false,
     };
     let label = Label { config: process, tag, is_terminal: pty.is_some() }.write()?;
     let terms = Terms { label, limit: call.limit()?, has_input: stdin.unwrap_or(true), is_tied: false };
