@@ -16,6 +16,11 @@ impl Options {
             let path = volume.host.display();
             return refuse(format!("a pod cannot mount {path} from this machine; put it in the image, or use `cp`"));
         }
+        if self.has_profile() {
+            return refuse(
+                "a pod cannot mount a profile's home; give its hosts and keys with --allow and --secret".into(),
+            );
+        }
         let image = match (&self.image, &self.dockerfile) {
             (Some(Source::Registry(reference)), _) => reference.to_string(),
             (None, None) => {

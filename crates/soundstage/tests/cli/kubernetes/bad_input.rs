@@ -17,6 +17,7 @@ fn what_a_pod_cannot_do_is_refused() {
     setting.write("Dockerfile", "FROM scratch");
     for (options, said) in [
         ("--volume ../.kube:/data:ro", "a pod cannot mount"),
+        ("--profile npm", "cannot mount a profile's home"),
         ("--pids 20", "podPidsLimit"),
         ("--image ./Dockerfile", "only from a registry"),
         ("--toleration gpu:Sometimes", "NoSchedule"),

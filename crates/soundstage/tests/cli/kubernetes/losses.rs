@@ -111,7 +111,9 @@ fn what_version_2_stored_of_a_pod_still_opens() {
         setting.write(folder.join(name), &text);
     }
     setting.write(folder.join("private/home/file"), "kept");
-    setting.run(&format!("cd {}; tar -cf pod.tar private; rm -r private/*; mv pod.tar private", folder.display())).success();
+    setting
+        .run(&format!("cd {}; tar -cf pod.tar private; rm -r private/*; mv pod.tar private", folder.display()))
+        .success();
     let ran = setting.run("SOUNDSTAGE_ORPHAN_TIMEOUT=1m box 'cat ~/file'");
     ran.exits(0, &["was evicted: the node was low on memory"]);
     assert_eq!(ran.success(), "kept");
