@@ -50,7 +50,9 @@ impl Login {
 
     /// After the cluster has refused it. True if the next may be another.
     pub(crate) fn forget(user: &Entry) -> bool {
-        printed().remove(&user.fields["exec"].to_string()).is_some()
+        // Another request may have been refused at the same time, and have removed it.
+        printed().remove(&user.fields["exec"].to_string());
+        user.fields["exec"].is_object()
     }
 }
 

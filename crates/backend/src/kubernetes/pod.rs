@@ -3,7 +3,7 @@
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
@@ -34,6 +34,7 @@ pub(super) struct Pod {
     pub(super) folder: Option<PathBuf>,
     pub(super) frozen: Mutex<Vec<u32>>,
     pub(super) size: AtomicU64,
+    pub(super) is_ending: AtomicBool,
     /// Once it has been killed: what went wrong, if anything did.
     pub(super) end: OnceLock<Option<String>>,
 }
@@ -79,6 +80,7 @@ impl Pod {
 
 impl Machine for Pod {
     fn kill(&self) {
+        self.is_ending.store(true, Ordering::SeqCst);
         self.end.get_or_init(|| self.end());
     }
 
@@ -101,11 +103,15 @@ impl Machine for Pod {
     }
 
     fn size(&self, _: &Path) -> Result<u64, Error> {
-        if self.end.get().is_none() && self.fate.get().is_none() {
+        let is_ending = || self.is_ending.load(Ordering::SeqCst) || self.fate.get().is_some();
+        let has_gone =
+            || wait(self.inside.client.get(&self.inside.pod)).is_ok_and(|pod| Fate::of(pod.as_ref()).is_some());
+        if !is_ending() {
             match self.inside.ask("measure them", &tool(Tool::Measure { path: FILES_VOLUME.into() })) {
                 Ok(size) => self.size.store(size, Ordering::Relaxed),
                 // That is not the workload's doing, and the node has a limit too.
                 Err(Error::Cluster(_)) => {}
+                Err(_) if is_ending() || has_gone() => {}
                 Err(error) => return Err(error),
             }
         }

@@ -142,6 +142,6 @@ fn claim(inside: Inside, connection: Connection, patience: Duration) -> Result<(
             let _ = told.set(fate);
         }
     });
-    let (copies, folder, frozen, size, end) = Default::default();
-    Ok((given, Pod { inside, stream, link: Some(task).into(), fate, copies, folder, frozen, size, end }))
+    let (copies, folder, frozen, size, is_ending, end) = Default::default();
+    Ok((given, Pod { inside, stream, link: Some(task).into(), fate, copies, folder, frozen, size, is_ending, end }))
 }

@@ -40,5 +40,6 @@ fn a_sandbox_that_outgrows_its_disk_is_stopped(setting: &Setting) {
     setting
         .run(&format!("soundstage shell --disk 2m -c '{}'", fill("$HOME/file", 4)))
         .exits(125, &["disk limit of 2m"]);
-    assert!(!setting.run("soundstage rm box").stderr.contains("disk"));
+    let removed = setting.run("soundstage rm box");
+    assert!(!removed.stderr.contains("disk"), "{removed:?}");
 }

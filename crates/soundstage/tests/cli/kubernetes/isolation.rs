@@ -66,7 +66,7 @@ fn the_pod_is_as_asked_and_its_workload_has_no_privileges() {
     );
 
     let facts = "id; grep -E '^(CapBnd|NoNewPrivs|Seccomp):' /proc/self/status | cut -f2; stat -c %U . ~; pwd
-        ls /run/secrets /var/run/secrets; readlink /proc/1/fd/0; env | grep KUBE; : >>/.soundstage/program/guest || true";
+        ls /run/secrets /var/run/secrets; readlink /proc/1/fd/0; env | grep KUBE; touch /.soundstage/program/new";
     let ran = setting.within(&format!("({facts}); true"));
     let expected = "uid=1234(soundstage) gid=1234(soundstage) groups=1234(soundstage) 0000000000000000 1 2 soundstage soundstage /workspace";
     assert_eq!(ran.success().replace('\n', " "), expected);
