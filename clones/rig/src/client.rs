@@ -76,20 +76,24 @@ impl Client {
         Self { instance, headers: self.headers.clone() }
     }
 
-    fn ask(&self, line: &str, body: String) -> Reply {
+    pub(crate) fn ask(&self, line: &str, body: &str) -> Reply {
         let (method, target) = line.split_once(' ').unwrap();
-        let mut request = Request::builder().method(method).uri(target).body(body.into()).unwrap();
+        let mut request = Request::builder().method(method).uri(target).body(body.to_owned().into()).unwrap();
         *request.headers_mut() = self.headers.clone();
         let host = request.uri().host().unwrap_or(self.instance.service().home()).to_owned();
         let reply = self.instance.handle(&host, request);
-        assert_eq!(reply.supported, reply.response.status() != 501, "{line} crashed the clone");
+        assert_eq!(reply.supported, reply.response.status() != 501, "{line} crashed the clone: {body:.2000}");
         reply
     }
 
-    /// Sends `METHOD /path?query`, or `METHOD URL`.
+    /// Sends `METHOD /path?query`, or `METHOD URL`. With `SPOIL` set, one that succeeds is also sent with each field wrong.
     #[track_caller]
     pub fn send(&self, line: &str, body: impl ToString) -> Answer {
-        let Reply { response, operation, .. } = self.ask(line, body.to_string());
+        let (text, before) = (body.to_string(), std::env::var_os("SPOIL").map(|_| self.at(self.instance.fork())));
+        let Reply { response, operation, .. } = self.ask(line, &text);
+        if let Some((before, operation)) = before.zip(operation.as_ref()).filter(|_| response.status().is_success()) {
+            before.spoil(operation, line, &text);
+        }
         let (head, body) = response.into_parts();
         Answer { status: head.status.as_u16(), headers: head.headers, body: parsed(&body), operation }
     }
@@ -147,7 +151,7 @@ impl Client {
     /// None if the clone does not accept it.
     pub fn connect(&self, url: &str) -> Option<Socket> {
         let client = self.with("upgrade", "websocket").with("sec-websocket-key", "AAAAAAAAAAAAAAAAAAAAAA==");
-        Some(Socket { instance: self.instance.clone(), line: client.ask(&format!("GET {url}"), String::new()).line? })
+        Some(Socket { instance: self.instance.clone(), line: client.ask(&format!("GET {url}"), "").line? })
     }
 }
 

@@ -4,7 +4,9 @@
 mod client;
 mod duties;
 mod reference;
+mod spoil;
 
 pub use client::{Answer, Client, NOW, Sent, Socket, each};
 pub use duties::{check_export, check_journal, check_seeds};
 pub use reference::{check_reference, example_seed};
+pub use spoil::check_wrong_input;

@@ -95,6 +95,10 @@ impl Error {
                 let wording = Wording::new(rest_status(&error.code, is_anonymous), &error.code, &error.message);
                 Wording { details: error.detail.clone().into(), hint: error.hint.clone(), ..wording }
             }
+            // Text with a NUL. Any other error may be a trigger's.
+            (Self::Sql(error), Service::Auth) if ["22021", "22P05"].contains(&error.code.as_str()) => {
+                Wording::new(400, "validation_failed", &error.message)
+            }
             (Self::Sql(_), Service::Auth) => Wording::new(500, "unexpected_failure", "Database error saving user"),
             (Self::Sql(error), Service::Storage) => match error.code.as_str() {
                 "42501" => Wording::new(403, "Unauthorized", "new row violates row-level security policy"),

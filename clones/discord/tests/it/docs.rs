@@ -38,3 +38,10 @@ fn the_example_seed_works() {
     let bot = Caller(Client::seeded(SERVICE, &example_seed("discord-seeds.md")).unwrap().with("authorization", BOT));
     assert_eq!(bot.ok("GET /channels/<help>/messages", "")[0]["mentions"][0]["username"], "helper");
 }
+
+#[test]
+fn no_wrong_type_or_missing_field_crashes_an_operation() {
+    let bot = Caller::bot();
+    keep_busy(&bot.0);
+    soundstage_rig::check_wrong_input(&bot.0);
+}

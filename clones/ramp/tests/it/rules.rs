@@ -138,3 +138,8 @@ fn a_card_and_its_limit_are_suspended_apart() {
     client.ok(&line(&format!("{limit}/unsuspension")), "");
     assert_eq!(first(&client, "/cards")["state"], "SUSPENDED");
 }
+
+#[test]
+fn no_wrong_type_or_missing_field_crashes_an_operation() {
+    soundstage_rig::check_wrong_input(&business());
+}

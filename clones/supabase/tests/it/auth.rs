@@ -100,3 +100,12 @@ fn the_newest_user_is_listed_first_even_within_a_second() {
     let emails = soundstage_rig::each("email", &app.get("/auth/v1/admin/users")["users"]);
     assert_eq!(emails, json!(["c@example.com", "a@example.com", "b@example.com"]));
 }
+
+#[test]
+fn a_nul_in_an_address_is_the_callers_fault() {
+    let app = anon(&project("small-project"));
+    for route in ["signup", "token?grant_type=password"] {
+        let body = json!({"email": "a\0@example.com", "password": "correct-horse"});
+        app.refused(400, &format!("POST /auth/v1/{route}"), body);
+    }
+}

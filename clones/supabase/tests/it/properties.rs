@@ -56,3 +56,8 @@ fn a_query_may_not_nest_or_multiply_without_end() {
         SHOP.refused(501, &format!("GET {}", rest(&format!("products?{query}"))), "");
     }
 }
+
+#[test]
+fn no_wrong_type_or_missing_field_crashes_an_operation() {
+    [SHOP.clone(), crate::owner(&SHOP)].iter().for_each(soundstage_rig::check_wrong_input);
+}

@@ -101,6 +101,11 @@ fn wrong_input_is_refused() {
     client.without("authorization").ok("POST /search", json!({"query": "a", "api_key": "tvly-x"}));
 }
 
+#[test]
+fn no_wrong_type_or_missing_field_crashes_an_operation() {
+    soundstage_rig::check_wrong_input(&web(""));
+}
+
 mod docs {
     use super::*;
 
