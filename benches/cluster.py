@@ -150,7 +150,9 @@ def costs(soundstage: str, runs: int) -> None:
     with subprocess.Popen(serve, stdout=quiet, stderr=quiet) as server:
         try:
             fetching = "curl -sSf -o /dev/null localhost:8000/big"
-            elapsed, busy, _ = suite(soundstage, 4, 4, fetching, "--allow=localhost:8000")
+            elapsed, busy, _ = suite(
+                soundstage, 4, 4, fetching, "--allow=localhost:8000"
+            )
         finally:
             server.terminate()
     print(

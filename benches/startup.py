@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
-"""Times a cold sandbox that runs `true`, beside bubblewrap doing the same.
+"""Times a cold sandbox that runs `true`, beside its peers doing the same.
 
+Docker is among them under `scripts/with-engine`, and `srt` if it is on `PATH`.
 The commands take turns, so that a drift in the machine's speed affects all alike.
 """
 
@@ -20,7 +21,8 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 PEER = "bwrap --unshare-all --ro-bind / / --proc /proc --dev /dev true"
-TARGET = 2.5
+# The others take fifty times as long, and disturb the next command.
+SLOW_SHARE = 10
 WARM_UP = 20
 # The kernel frees namespaces late. This keeps one command's clean-up out of the next's time.
 PAUSE_SECONDS = 0.02
@@ -46,39 +48,59 @@ def milliseconds(argv: list[str]) -> float:
     return (time.perf_counter() - start) * 1000
 
 
+def medians(commands: dict[str, str], rounds: int, warm_up: int) -> dict[str, float]:
+    times: dict[str, list[float]] = {label: [] for label in commands}
+    for _ in range(warm_up + rounds):
+        for label, samples in times.items():
+            program, *arguments = commands[label].split()
+            samples.append(milliseconds([shutil.which(program) or program, *arguments]))
+    return {label: statistics.median(each[warm_up:]) for label, each in times.items()}
+
+
+def slow_peers(soundstage: str) -> dict[str, str]:
+    commands = {}
+    if shutil.which("srt"):
+        commands["`srt true`"] = "srt true"
+    if engine := os.environ.get("SOUNDSTAGE_TEST_ENGINE"):
+        os.environ["DOCKER_HOST"] = f"unix://{engine}"
+        run = "docker run --rm --network none"
+        commands[f"`{run}`"] = f"{run} debian:test true"
+        ours = "exec --backend docker"
+        commands[f"`soundstage {ours}`"] = (
+            f"{soundstage} {ours} --image debian:test -- true"
+        )
+    return commands
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=300)
     parser.add_argument("--binary", type=Path, help="time this one instead of building")
     options = parser.parse_args()
 
-    bwrap = shutil.which("bwrap") or sys.exit("install bubblewrap, then try again")
-    programs = {
-        "bwrap": bwrap,
-        "soundstage": str((options.binary or build()).resolve()),
-    }
+    shutil.which("bwrap") or sys.exit("install bubblewrap, then try again")
+    soundstage = str((options.binary or build()).resolve())
+    ours = "`soundstage exec -- true`"
     commands = {
         f"`{PEER}`": PEER,
-        "`soundstage exec -- true`": "soundstage exec -- true",
-        "The same with every clone": f"soundstage exec {every_clone(programs['soundstage'])} -- true",
+        ours: f"{soundstage} exec -- true",
+        "The same with every clone": f"{soundstage} exec {every_clone(soundstage)} -- true",
     }
-    times: dict[str, list[float]] = {label: [] for label in commands}
-    with tempfile.TemporaryDirectory() as workspace:
+    with (
+        tempfile.TemporaryDirectory() as workspace,
+        tempfile.TemporaryDirectory() as home,
+    ):
         os.chdir(workspace)
-        for _ in range(WARM_UP + options.rounds):
-            for label, samples in times.items():
-                program, *arguments = commands[label].split()
-                samples.append(milliseconds([programs[program], *arguments]))
+        os.environ["SOUNDSTAGE_HOME"] = home
+        times = medians(commands, options.rounds, WARM_UP)
+        times |= medians(slow_peers(soundstage), 1 + options.rounds // SLOW_SHARE, 2)
 
     user = "root" if os.geteuid() == 0 else "an ordinary user"
     print(f"Linux {platform.release()}, {os.cpu_count()} cores, as {user}\n")
-    print("| Command | Median | 90th percentile | Against bwrap |\n|---|---|---|---|")
-    floor = statistics.median(times[f"`{PEER}`"][WARM_UP:])
-    for label, samples in times.items():
-        median = statistics.median(samples[WARM_UP:])
-        slow = statistics.quantiles(samples[WARM_UP:], n=10)[-1]
-        print(f"| {label} | {median:.1f} ms | {slow:.1f} ms | {median / floor:.2f}× |")
-    print(f"\nThe target is at most {TARGET}×.")
+    print("| Command | Median | Against bwrap | Against `native` |\n|---|---|---|---|")
+    for label, median in times.items():
+        ratios = f"{median / times[f'`{PEER}`']:.2f}× | {median / times[ours]:.2f}×"
+        print(f"| {label} | {median:.1f} ms | {ratios} |")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ mod doctor;
 mod exec;
 mod images;
 mod job;
+mod manual;
 mod mcp;
 mod named;
 mod open;
@@ -23,7 +24,6 @@ mod workbench;
 
 use std::process::exit;
 
-use clap::CommandFactory;
 use soundstage_sandbox::remote::Access;
 
 use crate::args::{Action, Args, CloneAction};
@@ -63,7 +63,8 @@ fn main() {
         Action::Clone(action) => runtime.block_on(clones::act(action, place)),
         Action::Doctor { apparmor: true, .. } => doctor::print_profile(),
         Action::Doctor { format, .. } => runtime.block_on(doctor::doctor(format.output)),
-        Action::Completions { shell } => complete(shell),
+        Action::Completions { shell } => manual::completions(shell),
+        Action::ManPages { folder } => manual::write_pages(&folder),
         Action::Keep { folder } => {
             runtime.block_on(soundstage_sandbox::keep(folder, clones::SERVICES));
             Ok(0)
@@ -92,14 +93,4 @@ fn place(action: &Action, access: &Access) -> Result<Place, Failure> {
         _ => return Ok(Place(None)),
     };
     Place::find(access).map_err(|error| Failure::of_sandbox(code, &error))
-}
-
-fn complete(shell: clap_complete::Shell) -> Result<u8, Failure> {
-    // The generator would offer hidden commands too.
-    let all = Args::command();
-    let shown = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
-    let mut command = clap::Command::new("soundstage").version(env!("CARGO_PKG_VERSION")).subcommands(shown);
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut command, "soundstage", &mut script);
-    say::result(&String::from_utf8_lossy(&script)).map(|()| 0)
 }

@@ -157,6 +157,9 @@ pub(crate) enum Action {
     },
     /// Print the completions for a shell
     Completions { shell: clap_complete::Shell },
+    /// Write the manual pages into a folder, for a package
+    #[command(hide = true)]
+    ManPages { folder: PathBuf },
     #[command(name = KEEPER_COMMAND, hide = true)]
     Keep { folder: PathBuf },
 }

@@ -37,6 +37,7 @@ mod gh;
 mod git;
 mod hostile_guest;
 mod images;
+mod install;
 mod isolation;
 mod kubernetes;
 mod lifetime;
