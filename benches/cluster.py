@@ -125,7 +125,7 @@ def suite(
         if status:
             report.seek(0)
             every = json.load(report)["scenarios"][0]["runs"]
-            sys.exit(f"a run failed: {[it for it in every if it['score'] != 100][0]}")
+            sys.exit(f"a run failed: {next(it for it in every if it['score'] != 100)}")
     return elapsed, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 

@@ -88,7 +88,9 @@ class Machine:
         eventually("the daemon starts", lambda: subprocess.call(health) == 0)
 
     def containers(self) -> list[str] | None:
-        listed = subprocess.run(["docker", "ps", "-aq"], capture_output=True, text=True)
+        listed = subprocess.run(
+            ["docker", "ps", "-aq"], capture_output=True, text=True, check=False
+        )
         return None if listed.returncode else listed.stdout.split()
 
     def run(self, *arguments: str) -> subprocess.CompletedProcess[str]:

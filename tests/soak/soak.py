@@ -48,8 +48,8 @@ def life(machine: Machine, number: int) -> bool:
     name = f"box{number}"
     if not is_named:
         Path(name).mkdir()
-        write = ["shell", *options, f"--workspace={name}", "-c", f"echo {name} >file"]
-        if machine.run(*write).returncode or "--cow" in options:
+        argv = ["shell", *options, f"--workspace={name}", "-c", f"echo {name} >file"]
+        if machine.run(*argv).returncode or "--cow" in options:
             return False
         if not Path(name, "file").exists():
             raise Fault(f"{name} {options} lost its write to the workspace")
@@ -176,7 +176,8 @@ def neighbours(machine: Machine) -> None:
             "-c",
             script,
         ]
-        times, null = [], subprocess.DEVNULL
+        times: list[float] = []
+        null = subprocess.DEVNULL
         with subprocess.Popen(argv, stdin=null, stdout=null, stderr=null) as nuisance:
             while not times or nuisance.poll() is None:
                 start = time.perf_counter()
