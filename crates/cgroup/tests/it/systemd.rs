@@ -1,4 +1,4 @@
-//! Run these with `--ignored` in `scripts/in-vm`, as root and with `as-user`.
+//! `scripts/test-in-vm` runs these, since they need systemd.
 
 use std::env;
 use std::process::Command;
