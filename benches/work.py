@@ -86,9 +86,13 @@ def cost(*argv: str) -> tuple[float, float]:
 def scale(soundstage: str) -> None:
     def files(count: int) -> tuple[float, float]:
         for number in range(count):
-            Path(f"tree/{number // 20}").mkdir(parents=True, exist_ok=True)
-            Path(f"tree/{number // 20}/{number}").write_text("text")
-        return cost(soundstage, "exec", "--workspace=tree", "--cow", "--", "touch", "a")
+            Path(f"../tree/{number // 20}").mkdir(parents=True, exist_ok=True)
+            Path(f"../tree/{number // 20}/{number}").write_text("text")
+        make = ["exec", "--name=box", "--workspace=../tree", "--cow", "touch", "a"]
+        made = seconds([soundstage, *make])
+        compared, peak = cost(soundstage, "diff", "box")
+        output(soundstage, "rm", "box")
+        return made + compared, peak
 
     def records(count: int) -> tuple[float, float]:
         return cost(soundstage, "exec", seed(count), "--", "curl", "-sf", REPOSITORY)
@@ -104,10 +108,10 @@ def scale(soundstage: str) -> None:
         return made + removed, peak
 
     jobs: dict[str, tuple[Callable[[int], tuple[float, float]], int]] = {
-        "Files in a `--cow` workspace": (files, 5000),
+        "Files in a `--cow` workspace, made and then compared": (files, 5000),
         "Issues in a seed": (records, 2000),
         "Requests in a trace": (entries, 1000),
-        "Named sandboxes, made and then removed": (sandboxes, 50),
+        "Named sandboxes, made and then removed": (sandboxes, 30),
     }
     print("\n| Work | Size | Time, peak | At ten times the size | Time grows |")
     print("|---|---|---|---|---|")

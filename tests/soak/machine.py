@@ -170,6 +170,9 @@ class Machine:
         for server in self.daemon, self.engine:
             server.terminate()
             server.wait()
+        # An engine that was killed has left its folder mounted on itself.
+        if f" {self.top}/data " in Path("/proc/self/mounts").read_text():
+            subprocess.run(["umount", "--lazy", self.top / "data"], check=True)
         for folder in list(Path("/sys/fs/cgroup").rglob("soak/")):
             with suppress(OSError):
                 folder.rmdir()

@@ -32,11 +32,12 @@ KINDS = [
     (["--backend=docker"], False, 2),
 ]
 ASK = 'curl -sf -H "Authorization: token $GITHUB_TOKEN" api.github.com/user/repos'
+# Each script, and the exit codes that say that a limit ended it.
 NUISANCES = {
-    "fork bomb": "b() { b | b & }; b; while :; do :; done",
-    "memory hog": "while :; do tail /dev/zero; done",
-    "disk filler": "cat /dev/zero >~/file",
-    "output flood": "yes",
+    "fork bomb": ("b() { b | b & }; b; while :; do :; done", [124]),
+    "memory hog": ("while :; do tail /dev/zero; done", [124, 137]),
+    "disk filler": ("cat /dev/zero >~/file", [125]),
+    "output flood": ("yes", [124]),
 }
 LIMITS = ["--memory=256m", "--cpus=1", "--pids=256", "--disk=200m", "--timeout=10s"]
 
@@ -165,7 +166,7 @@ def leftovers(machine: Machine, before: dict[str, set[str]]) -> list[str]:
 def neighbours(machine: Machine) -> None:
     ask = ["exec", "--name=neighbour", "--workspace=empty", "--", "echo", "here"]
     machine.insist(*ask)
-    for name, script in NUISANCES.items():
+    for name, (script, codes) in NUISANCES.items():
         argv = [
             machine.binary,
             "exec",
@@ -185,7 +186,7 @@ def neighbours(machine: Machine) -> None:
                     raise Fault(f"beside a {name}, the neighbour said: {ran.stderr}")
                 times.append((time.perf_counter() - start) * 1000)
                 time.sleep(0.02)
-        if nuisance.returncode != (125 if "disk" in name else 124):
+        if nuisance.returncode not in codes:
             raise Fault(
                 f"the {name} ended with {nuisance.returncode}, not at its limit"
             )
