@@ -10,7 +10,7 @@ fn an_unknown_runtime_is_an_error_that_lists_the_known_as_user() {
     let setting = Setting::new("docker_image_as_user");
     setting.run("box --runtime kata 'touch ran'").exits(125, &["no runtime called kata", "runc, runsc", "daemon.json"]);
     setting.run("box --runtime io.containerd.absent.v2 'touch ran'").exits(125, &["io.containerd.absent.v2"]);
-    setting.run("box --runtime runsc --backend native 'touch ran'").exits(125, &["`docker` backend"]);
+    setting.run("box --runtime runsc --backend native 'touch ran'").exits(125, &["needs the `docker` or"]);
     assert!(!setting.project.join("ran").exists() && setting.listed().is_null());
     assert!(!setting.make("--runtime runc").stderr.contains("runtime"));
 }
