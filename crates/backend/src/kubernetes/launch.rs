@@ -102,7 +102,7 @@ impl Launch<'_> {
         let (started, mut hindered) = (Instant::now(), None);
         while !status::is_running(&self.pod, container) {
             let is_quiet = !self.hear().await?;
-            if let Some(fate) = Fate::of(Some(&self.pod)) {
+            if let Some(fate) = Fate::of(&self.pod) {
                 return Err(failed(format!("the pod {}", fate.words)));
             }
             if let Some((words, remedy)) = status::stuck(&self.pod) {

@@ -92,7 +92,7 @@ impl Link {
         let mut pause = Duration::ZERO;
         loop {
             sleep(pause).await;
-            let error = match self.client.get(&self.pod).await.map(|pod| Fate::of(pod.as_ref())) {
+            let error = match Fate::ask(&self.client, &self.pod).await {
                 Ok(Some(fate)) => return Err(fate),
                 Ok(None) => match Connection::open(&self.client, &self.pod).await {
                     Ok(connection) => return Ok(connection),

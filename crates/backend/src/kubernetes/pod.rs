@@ -40,6 +40,10 @@ pub(super) struct Pod {
 }
 
 impl Pod {
+    fn tell(&self, fate: &Fate) -> String {
+        format!("the pod {} {}", self.inside.pod, fate.words)
+    }
+
     fn end(&self) -> Option<String> {
         let Inside { client, pod } = &self.inside;
         // With no record, the sandbox is being removed.
@@ -50,13 +54,13 @@ impl Pod {
             _ if is_wanted => self.inside.save(&self.copies, true).map_err(Some),
             _ => Ok(()),
         };
-        let fate = known.or_else(|| saved.is_err().then(|| Fate::of(wait(client.get(pod)).ok()?.as_ref())).flatten());
+        let fate = known.or_else(|| saved.is_err().then(|| wait(Fate::ask(client, pod)).ok()?).flatten());
         let link = self.link.lock().unwrap_or_else(PoisonError::into_inner).take();
         if let (Err(error), false) = (&saved, fate.as_ref().is_some_and(|fate| fate.is_final)) {
             link.inspect(|link| link.abort());
             let again = if self.folder.is_some() { ", and the sandbox's next use tries again" } else { "" };
             let kept = |error| format!("{error}. The pod {pod} has the files until its --orphan-timeout{again}");
-            return error.as_ref().map(kept).or(fate.map(|fate| format!("the pod {pod} {}", fate.words)));
+            return error.as_ref().map(kept).or(fate.map(|fate| self.tell(&fate)));
         }
         let _ = self.stream.shutdown(Shutdown::Write);
         wait(async {
@@ -74,7 +78,7 @@ impl Pod {
             (Some(folder), None) => Record::remove(folder),
             (None, _) => {}
         }
-        fate.map(|fate| format!("the pod {pod} {}", fate.words))
+        fate.map(|fate| self.tell(&fate))
     }
 }
 
@@ -104,8 +108,7 @@ impl Machine for Pod {
 
     fn size(&self, _: &Path) -> Result<u64, Error> {
         let is_ending = || self.is_ending.load(Ordering::SeqCst) || self.fate.get().is_some();
-        let has_gone =
-            || wait(self.inside.client.get(&self.inside.pod)).is_ok_and(|pod| Fate::of(pod.as_ref()).is_some());
+        let has_gone = || matches!(wait(Fate::ask(&self.inside.client, &self.inside.pod)), Ok(Some(_)));
         if !is_ending() {
             match self.inside.ask("measure them", &tool(Tool::Measure { path: FILES_VOLUME.into() })) {
                 Ok(size) => self.size.store(size, Ordering::Relaxed),
@@ -119,7 +122,7 @@ impl Machine for Pod {
     }
 
     fn failure(&self) -> Option<String> {
-        let fate = || self.fate.get().map(|fate| format!("the pod {} {}", self.inside.pod, fate.words));
+        let fate = || self.fate.get().map(|fate| self.tell(fate));
         self.end.get().cloned().unwrap_or_else(fate)
     }
 }

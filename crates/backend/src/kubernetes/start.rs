@@ -106,7 +106,7 @@ impl Kubernetes {
 /// Returns a notice if the pod's files are lost.
 fn save(client: &Client, folder: &Path, freezes: bool) -> Result<Option<String>, Error> {
     let Some(Record { pod, fate }) = Record::read(folder)? else { return Ok(None) };
-    let ask = || Ok::<_, Error>(Fate::of(wait(client.get(&pod))?.as_ref()).map(|fate| fate.words));
+    let ask = || Ok::<_, Error>(wait(Fate::ask(client, &pod))?.map(|fate| fate.words));
     let fate = match fate.map_or_else(ask, |fate| Ok(Some(fate)))? {
         Some(fate) => fate,
         None => {

@@ -1,7 +1,7 @@
 //! What the cluster says of a pod, in its own words.
 
 use serde_json::Value;
-use soundstage_cluster::quote;
+use soundstage_cluster::{Client, Error, quote};
 
 use super::manifest::{INSTALL, SANDBOX};
 
@@ -34,8 +34,11 @@ impl Fate {
     }
 
     /// None if it goes on.
-    pub(super) fn of(pod: Option<&Value>) -> Option<Self> {
-        let Some(pod) = pod else { return Some(Self::told("was deleted")) };
+    pub(super) async fn ask(client: &Client, pod: &str) -> Result<Option<Self>, Error> {
+        Ok(client.get(pod).await?.map_or_else(|| Some(Self::told("was deleted")), |pod| Self::of(&pod)))
+    }
+
+    pub(super) fn of(pod: &Value) -> Option<Self> {
         let (status, is_going) = (&pod["status"], pod["metadata"]["deletionTimestamp"].is_string());
         let (has_failed, may_still_run) = (status["phase"] == "Failed", is_running(pod, SANDBOX));
         if let Some(eviction) = condition(pod, "DisruptionTarget", "True").filter(|_| is_going || has_failed) {
