@@ -108,7 +108,7 @@ impl Sandbox {
     pub async fn upload(&self, from: &Path, to: &Path) -> Result<Vec<String>, Error> {
         let source = Place::source(from, Some(&self.options().distrusted())).map_err(on_the_host)?;
         let (own, top) = (self.options().own_paths.clone(), top(from));
-        if from.canonicalize().is_ok_and(|from| self.options().state.holds(&from)) {
+        if from.canonicalize().is_ok_and(|from| crate::State::holds(&self.options().state.own_paths(), &from)) {
             return Err(Error::Invalid(format!("cannot copy {}: it is Soundstage's own", from.display())));
         }
         let tool = Tool::Unpack { path: to.into(), name: Some(Place::name_of(from).into()) };

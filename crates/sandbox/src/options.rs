@@ -237,7 +237,7 @@ impl Options {
         if let Some(path) = twice(self.mounts().map(|mount| &mount.guest)) {
             return refuse(format!("two things are mounted at {}", path.display()));
         }
-        if let Some(mount) = self.mounts().find(|mount| self.state.holds(&mount.host)) {
+        if let Some(mount) = self.mounts().find(|mount| State::holds(&self.own_paths, &mount.host)) {
             return refuse(format!("cannot mount {}: Soundstage keeps its own files there", mount.host.display()));
         }
         if let Some(port) = twice(self.ports.iter().map(|port| port.host).filter(|port| *port != 0)) {

@@ -109,8 +109,8 @@ impl State {
         paths
     }
 
-    /// Whether mounting this canonical path would show our files. A project may lie beside them.
-    pub(crate) fn holds(&self, path: &Path) -> bool {
+    /// Whether mounting this canonical path would show our files, which are in `own_paths`. A project may lie beside them.
+    pub(crate) fn holds(own_paths: &[PathBuf], path: &Path) -> bool {
         let is_ours = |below: &Path| {
             below.iter().next().is_none_or(|first| {
                 [SANDBOXES, LAYERS, IMAGES, RUNS, REMOTE, DAEMON, SET_ASIDE, HOMES, PROFILES, CONFIG]
@@ -118,7 +118,7 @@ impl State {
                     .any(|name| first == *name)
             })
         };
-        self.own_paths().iter().any(|own| path.strip_prefix(own).is_ok_and(is_ours))
+        own_paths.iter().any(|own| path.strip_prefix(own).is_ok_and(is_ours))
     }
 
     /// A new folder that goes when it is dropped.

@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::document::Document;
+use crate::settings::file::MAX_BYTES;
 use crate::{Error, Name, Services, State, printable, text_of};
-
-const MAX_BYTES: u64 = 256 * 1024;
 
 macro_rules! built_in {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../profiles/", $name, ".toml")))),*] };

@@ -11,7 +11,7 @@ use crate::{Error, printable, remote};
 
 const PROJECT_FILE: &str = "soundstage.toml";
 const VERSION: &str = "1";
-const MAX_BYTES: u64 = 256 * 1024;
+pub(crate) const MAX_BYTES: u64 = 256 * 1024;
 const FOR_PROJECTS: &[&str] = &[
     "image",
     "clones",
