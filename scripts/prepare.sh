@@ -86,27 +86,27 @@ need_conda_packages() {
   cp tests/clients/conda.txt .tools/conda/installed-from
 }
 
-# nginx and Traefik, into .tools/proxies. Debian's nginx would start as a service of this machine's.
-need_proxies() (
-  cmp -s tests/clients/proxies/conda.txt .tools/proxies/installed-from && return
-  rm -rf .tools/proxies
+# Takes a folder in .tools and a list of conda-forge's packages, and makes it hold those.
+need_conda_folder() (
+  local prefix=.tools/$1 list=$2
+  cmp -s "$list" "$prefix/installed-from" && return
+  rm -rf "$prefix"
   umask 022
-  micromamba create --yes --quiet --prefix "$PWD/.tools/proxies" --override-channels --channel conda-forge \
-    --file tests/clients/proxies/conda.txt
-  cp tests/clients/proxies/conda.txt .tools/proxies/installed-from
+  micromamba create --yes --quiet --prefix "$PWD/$prefix" --override-channels --channel conda-forge --file "$list"
+  cp "$list" "$prefix/installed-from"
 )
 
+# nginx and Traefik, into .tools/proxies. Debian's nginx would start as a service of this machine's.
+need_proxies() {
+  need_conda_folder proxies tests/clients/proxies/conda.txt
+}
+
 # What scripts/with-cluster needs. Kubernetes goes into .tools/cluster.
-need_cluster() (
+need_cluster() {
   [[ -x /usr/lib/cni/bridge ]] || install_packages "the CNI plug-ins, in /usr/lib/cni" containernetworking-plugins
   need_programs ctr containerd socat socat
-  cmp -s tests/cluster/conda.txt .tools/cluster/installed-from && return
-  rm -rf .tools/cluster
-  umask 022
-  micromamba create --yes --quiet --prefix "$PWD/.tools/cluster" --override-channels --channel conda-forge \
-    --file tests/cluster/conda.txt
-  cp tests/cluster/conda.txt .tools/cluster/installed-from
-)
+  need_conda_folder cluster tests/cluster/conda.txt
+}
 
 # OpenHands' SDK and agent server, into .tools/openhands: a folder for the PYTHONPATH of conda's Python.
 need_openhands() (
