@@ -12,9 +12,8 @@ use crate::model::{Apify, Kind};
 const MAX_BODY: u64 = 9 << 20;
 
 pub(crate) fn admit(apify: &Apify, request: &mut Request) -> Result {
-    let in_header = request.header("authorization").and_then(|header| header.strip_prefix("Bearer "));
     let refuse = |kind, message: &str| Err(Error::Typed(StatusCode::UNAUTHORIZED, kind, message.into()));
-    match in_header.or(request.query_value("token")) {
+    match request.bearer().or(request.query_value("token")) {
         Some(token) if token.starts_with("apify_api_") => {}
         Some(_) => return refuse("user-or-token-not-found", "User was not found or authentication token is not valid"),
         None => return refuse("token-not-provided", "Authentication token was not provided"),

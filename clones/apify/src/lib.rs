@@ -15,7 +15,7 @@ mod webhooks;
 use jiff::Timestamp;
 use soundstage_kit::{
     Call, Cloned, Collection, Export, Model, Part, Request, Response, Route, SeedError, Service, Webhooks, Write,
-    Written,
+    Written, seeds,
 };
 
 use crate::error::Error;
@@ -33,8 +33,7 @@ impl Model for Apify {
     const SIDE_HOSTS: &'static [&'static str] = &["mcp.apify.com"];
     const CREDENTIALS: &'static [(&'static str, &'static str)] =
         &[("APIFY_TOKEN", DUMMY_TOKEN), ("APIFY_API_TOKEN", DUMMY_TOKEN)];
-    const SEEDS: &'static [(&'static str, &'static str)] =
-        &[("empty", include_str!("../seeds/empty.yaml")), ("web-scraping", include_str!("../seeds/web-scraping.yaml"))];
+    const SEEDS: &'static [(&'static str, &'static str)] = seeds!["empty", "web-scraping"];
     const PARTS: &'static [Part<Self>] = model::PARTS;
     const VENDOR_OPERATIONS: Option<&'static str> = Some(include_str!("../operations.txt"));
     const WEBHOOKS: Option<Webhooks<Self>> = Some(webhooks::WEBHOOKS);

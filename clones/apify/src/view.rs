@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
+use soundstage_kit::with;
 
 use crate::model::{Actor, Apify, Kind, Options, QueuedRequest, Run, Status, Storage, Task, Webhook};
 
@@ -10,11 +11,6 @@ const STORE_USER_ID: &str = "uSoundstage000002";
 
 pub(crate) fn time(time: Timestamp) -> String {
     format!("{time:.3}")
-}
-
-fn with(mut fields: Value, more: Value) -> Value {
-    more.as_object().into_iter().flatten().for_each(|(key, value)| fields[key] = value.clone());
-    fields
 }
 
 fn options(options: Options) -> Value {

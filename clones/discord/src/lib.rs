@@ -12,7 +12,7 @@ use http::HeaderValue;
 use http::header::CONTENT_TYPE;
 use jiff::Timestamp;
 use soundstage_kit::{
-    Cloned, Collection, Export, Model, Part, Rejection, Request, Response, Route, SeedError, Service, Sockets,
+    Cloned, Collection, Export, Model, Part, Rejection, Request, Response, Route, SeedError, Service, Sockets, seeds,
 };
 
 use crate::error::{Error, Result};
@@ -35,8 +35,7 @@ impl Model for Discord {
     const SIDE_HOSTS: &'static [&'static str] = &[GATEWAY, CDN];
     const CREDENTIALS: &'static [(&'static str, &'static str)] =
         &[("DISCORD_TOKEN", BOT_TOKEN), ("DISCORD_BOT_TOKEN", BOT_TOKEN), ("DISCORD_USER_TOKEN", USER_TOKEN)];
-    const SEEDS: &'static [(&'static str, &'static str)] =
-        &[("empty", include_str!("../seeds/empty.yaml")), ("small-server", include_str!("../seeds/small-server.yaml"))];
+    const SEEDS: &'static [(&'static str, &'static str)] = seeds!["empty", "small-server"];
     const PARTS: &'static [Part<Self>] = model::PARTS;
     const VENDOR_OPERATIONS: Option<&'static str> = Some(include_str!("../operations.txt"));
     const SOCKETS: Option<Sockets<Self>> = Some(Sockets { lines: |it| &mut it.lines, receive: gateway::receive });

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use soundstage_kit::Moment;
+pub(crate) use soundstage_kit::with_present as with;
 
 use crate::model::{Ban, Channel, Command, Discord, Guild, Kind, Member, Message, Role, User, Webhook, flake};
 
@@ -12,14 +13,6 @@ pub(crate) fn time(at: Timestamp) -> String {
 
 fn moment(moment: Option<Moment>) -> Option<String> {
     moment.map(|moment| time(moment.at()))
-}
-
-/// The object, with these fields too. Those that are null are left out.
-pub(crate) fn with(mut object: Value, more: Value) -> Value {
-    for (key, value) in more.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
-        object[key] = value.clone();
-    }
-    object
 }
 
 pub(crate) fn guild_id(channel: &Channel) -> Option<&str> {

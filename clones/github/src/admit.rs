@@ -1,7 +1,5 @@
 //! What GitHub does with every request before it looks for an operation.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use http::Method;
 use soundstage_kit::Request;
 
@@ -23,18 +21,16 @@ pub(crate) fn admit(github: &GitHub, request: &mut Request) -> Result<Viewer> {
     if !request.headers.contains_key("authorization") {
         return Ok(Viewer::ANONYMOUS);
     }
-    let token = request.header("authorization").and_then(token).ok_or(Error::BAD_CREDENTIALS)?;
+    let token = token(request).ok_or(Error::BAD_CREDENTIALS)?;
     Ok(github.sign_in(&token))
 }
 
-fn token(authorization: &str) -> Option<String> {
-    let (scheme, value) = authorization.split_once(' ')?;
-    let token = match scheme.to_ascii_lowercase().as_str() {
-        "bearer" | "token" => value.trim().to_owned(),
-        "basic" => match String::from_utf8(STANDARD.decode(value.trim()).ok()?).ok()?.split_once(':')? {
+fn token(request: &Request) -> Option<String> {
+    let token = match request.basic() {
+        Some(pair) => match pair.split_once(':')? {
             (token, "" | "x-oauth-basic") | (_, token) => token.to_owned(),
         },
-        _ => return None,
+        None => request.bearer().or(request.authorization("token"))?.to_owned(),
     };
     is_token(&token).then_some(token)
 }

@@ -23,7 +23,7 @@ use http::Method;
 use jiff::Timestamp;
 use serde_json::Value;
 use soundstage_kit::{
-    Call, Cloned, Collection, Export, Model, Part, Request, Response, Route, SeedError, Service, Webhooks,
+    Call, Cloned, Collection, Export, Model, Part, Request, Response, Route, SeedError, Service, Webhooks, seeds,
 };
 
 use crate::error::Error;
@@ -41,14 +41,14 @@ impl Model for GitHub {
     const SIDE_HOSTS: &'static [&'static str] = hosts::ALL.split_at(1).1;
     const CREDENTIALS: &'static [(&'static str, &'static str)] =
         &[("GITHUB_TOKEN", DUMMY_TOKEN), ("GH_TOKEN", DUMMY_TOKEN)];
-    const SEEDS: &'static [(&'static str, &'static str)] = &[
-        ("empty", include_str!("../seeds/empty.yaml")),
-        ("ci-cd-pipeline", include_str!("../seeds/ci-cd-pipeline.yaml")),
-        ("enterprise-repo", include_str!("../seeds/enterprise-repo.yaml")),
-        ("large-backlog", include_str!("../seeds/large-backlog.yaml")),
-        ("merge-conflict", include_str!("../seeds/merge-conflict.yaml")),
-        ("small-project", include_str!("../seeds/small-project.yaml")),
-        ("stale-issues", include_str!("../seeds/stale-issues.yaml")),
+    const SEEDS: &'static [(&'static str, &'static str)] = seeds![
+        "empty",
+        "ci-cd-pipeline",
+        "enterprise-repo",
+        "large-backlog",
+        "merge-conflict",
+        "small-project",
+        "stale-issues"
     ];
     const SEED_FOLDERS: &'static [&'static str] = &["repos/*/from"];
     const PARTS: &'static [Part<Self>] = model::PARTS;

@@ -20,7 +20,9 @@ mod workspace;
 
 use jiff::Timestamp;
 use serde_json::Value;
-use soundstage_kit::{Batches, Cloned, Collection, Export, Model, Part, Request, Response, Route, SeedError, Service};
+use soundstage_kit::{
+    Batches, Cloned, Collection, Export, Model, Part, Request, Response, Route, SeedError, Service, seeds,
+};
 
 use crate::error::{Error, Result};
 use crate::workspace::Workspace;
@@ -49,12 +51,8 @@ impl Model for Workspace {
         ("GOOGLE_CLIENT_SECRET", oauth::DUMMY_CLIENT_SECRET),
         ("GOOGLE_REFRESH_TOKEN", oauth::DUMMY_REFRESH_TOKEN),
     ];
-    const SEEDS: &'static [(&'static str, &'static str)] = &[
-        ("assistant-baseline", include_str!("../seeds/assistant-baseline.yaml")),
-        ("calendar-packed-week", include_str!("../seeds/calendar-packed-week.yaml")),
-        ("empty", include_str!("../seeds/empty.yaml")),
-        ("gmail-busy-inbox", include_str!("../seeds/gmail-busy-inbox.yaml")),
-    ];
+    const SEEDS: &'static [(&'static str, &'static str)] =
+        seeds!["assistant-baseline", "calendar-packed-week", "empty", "gmail-busy-inbox"];
     const PARTS: &'static [Part<Self>] = workspace::PARTS;
     const VENDOR_OPERATIONS: Option<&'static str> = Some(edge::OPERATIONS);
     const BATCHES: Option<Batches<Self>> = Some(edge::BATCHES);

@@ -136,10 +136,7 @@ fn identify(workspace: &Workspace, token: &str) -> Option<Caller> {
 
 /// None if the request has no token at all.
 pub(crate) fn authenticate(workspace: &Workspace, request: &Request) -> Result<Option<Caller>> {
-    let header = request.header("authorization").map(|header| match header.split_once(' ') {
-        Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => token.trim(),
-        _ => "",
-    });
+    let header = request.header("authorization").map(|_| request.bearer().unwrap_or_default());
     let token = header.or_else(|| request.query_value("access_token").or(request.query_value("oauth_token")));
     token.map(|token| identify(workspace, token).ok_or_else(unauthenticated)).transpose()
 }

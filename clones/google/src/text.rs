@@ -11,7 +11,7 @@ pub(crate) struct Words(String);
 impl Words {
     pub(crate) fn of(text: &str) -> Self {
         let mut all = String::from(" ");
-        for word in text.split(|char: char| !char.is_alphanumeric()).filter(|word| !word.is_empty()) {
+        for word in soundstage_kit::text::words(text) {
             all.extend(word.chars().flat_map(char::to_lowercase));
             all.push(' ');
         }
@@ -64,7 +64,7 @@ pub(crate) fn domain_of(address: &str) -> &str {
 }
 
 pub(crate) fn escape_html(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;").replace('\'', "&#39;")
+    soundstage_kit::text::escape_html(text).replace('\'', "&#39;")
 }
 
 /// What a reader sees of it, with a line for each block.

@@ -1,9 +1,7 @@
 //! Who is calling, and in which dialect. Every spelling of a path is rewritten to the one that the routes use.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use http::Method;
-use soundstage_kit::{Id, Request};
+use soundstage_kit::{Id, Request, is_unset};
 
 use crate::CLOUD_ID;
 use crate::error::{Error, Result};
@@ -45,7 +43,7 @@ pub(crate) fn admit(jira: &Jira, request: &mut Request) -> Result<Caller> {
         return Err(Error::unsupported(format!("{product}{} {path}", request.method)));
     }
     let user = match request.header("authorization") {
-        Some(header) => authenticate(jira, header),
+        Some(_) => authenticate(jira, request),
         None => [SERVER_INFO, TENANT].contains(&path).then_some(jira.site().default_user),
     };
     Ok(Caller { user: user.ok_or(Error::UNAUTHENTICATED)?, base, dialect })
@@ -81,16 +79,13 @@ fn canonicalize(request: &mut Request) -> Dialect {
     dialect
 }
 
-fn authenticate(jira: &Jira, header: &str) -> Option<Id> {
-    let (scheme, value) = header.split_once(' ')?;
-    let (email, token) = match scheme.to_ascii_lowercase().as_str() {
-        "bearer" => (None, value.trim().to_owned()),
-        "basic" => {
-            let pair = String::from_utf8(BASE64_STANDARD.decode(value.trim()).ok()?).ok()?;
+fn authenticate(jira: &Jira, request: &Request) -> Option<Id> {
+    let (email, token) = match request.basic() {
+        Some(pair) => {
             let (email, token) = pair.split_once(':').filter(|(email, _)| email.contains('@'))?;
             (Some(email.to_owned()), token.to_owned())
         }
-        _ => return None,
+        None => (None, request.bearer()?.to_owned()),
     };
     match jira.users.iter().find(|user| user.tokens.contains(&token)) {
         Some(user) => {
@@ -100,7 +95,6 @@ fn authenticate(jira: &Jira, header: &str) -> Option<Id> {
     }
 }
 
-/// What a program prints for a variable that is not set is not a token.
 pub(crate) fn is_well_formed(token: &str) -> bool {
-    !["", "undefined", "null", "None"].contains(&token) && token.bytes().all(|byte| byte.is_ascii_graphic())
+    !is_unset(token) && token.bytes().all(|byte| byte.is_ascii_graphic())
 }

@@ -18,7 +18,7 @@ mod webhooks;
 use jiff::Timestamp;
 use soundstage_kit::{
     Call, Cloned, Collection, Export, Model, Part, Request, Response, Route, SeedError, Service, Webhooks, Write,
-    Written,
+    Written, seeds,
 };
 
 use crate::admit::Caller;
@@ -46,13 +46,8 @@ impl Model for Jira {
         ("JIRA_USERNAME", DUMMY_EMAIL),
         ("JIRA_API_TOKEN", "SoundstageDummyJiraToken"),
     ];
-    const SEEDS: &'static [(&'static str, &'static str)] = &[
-        ("empty", include_str!("../seeds/empty.yaml")),
-        ("enterprise", include_str!("../seeds/enterprise.yaml")),
-        ("large-backlog", include_str!("../seeds/large-backlog.yaml")),
-        ("small-project", include_str!("../seeds/small-project.yaml")),
-        ("sprint-active", include_str!("../seeds/sprint-active.yaml")),
-    ];
+    const SEEDS: &'static [(&'static str, &'static str)] =
+        seeds!["empty", "enterprise", "large-backlog", "small-project", "sprint-active"];
     const PARTS: &'static [Part<Self>] = model::PARTS;
     const VENDOR_OPERATIONS: Option<&'static str> = Some(include_str!("../operations.txt"));
     const WEBHOOKS: Option<Webhooks<Self>> = Some(webhooks::WEBHOOKS);

@@ -173,12 +173,16 @@ impl<M: Model> Call<M> {
         refuse(names.iter().find(|name| self.request.query_value(name).is_some_and(|value| !value.is_empty())))
     }
 
-    /// The same for fields of the body. `null`, `false` and an empty string, list or object ask for nothing.
+    /// The same for fields of the body.
     pub fn lacks_body(&self, fields: &[&str]) -> Result<(), Rejection> {
         let body = self.json()?;
-        let idle = |value: &Value| [json!(null), json!(false), json!(""), json!([]), json!({})].contains(value);
-        refuse(fields.iter().find(|field| !idle(&body[**field])))
+        refuse(fields.iter().find(|field| !asks_nothing(&body[**field])))
     }
+}
+
+/// Whether a field with this value may as well be absent.
+pub fn asks_nothing(value: &Value) -> bool {
+    [json!(null), json!(false), json!(""), json!([]), json!({})].contains(value)
 }
 
 /// Whether its lists and objects nest no deeper than this. JSON that a clone stores has to parse again from within a

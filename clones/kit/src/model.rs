@@ -22,7 +22,7 @@ pub trait Model: Clone + Send + Sync + 'static {
     const SIDE_HOSTS: &'static [&'static str] = &[];
     /// Environment variables that the vendor's clients read, each with a dummy value.
     const CREDENTIALS: &'static [(&'static str, &'static str)];
-    /// Each built-in seed's name and YAML text. One is called `empty`.
+    /// Each built-in seed's name and YAML text: see [`seeds!`](crate::seeds). One is called `empty`.
     const SEEDS: &'static [(&'static str, &'static str)];
     /// The places in a seed that name a folder of the user's, like `repos/*/from`. See [`Blueprint::with_folders`].
     ///

@@ -2,6 +2,7 @@ use bytes::Bytes;
 use http::header::CONTENT_TYPE;
 use http::{HeaderValue, StatusCode};
 use serde::Serialize;
+use serde_json::Value;
 
 pub type Response = http::Response<Bytes>;
 
@@ -24,6 +25,33 @@ pub fn json(status: StatusCode, body: &impl Serialize) -> Response {
     let mut response = empty(status).map(|_| body.into());
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json; charset=utf-8"));
     response
+}
+
+/// This and the next two end a handler.
+pub fn ok<E>(body: impl Serialize) -> Result<Response, E> {
+    Ok(json(StatusCode::OK, &body))
+}
+
+pub fn created<E>(body: impl Serialize) -> Result<Response, E> {
+    Ok(json(StatusCode::CREATED, &body))
+}
+
+pub fn no_content<E>() -> Result<Response, E> {
+    Ok(empty(StatusCode::NO_CONTENT))
+}
+
+/// An object with the fields of another too.
+pub fn with(mut object: Value, more: Value) -> Value {
+    if let (Value::Object(fields), Value::Object(more)) = (&mut object, more) {
+        fields.extend(more);
+    }
+    object
+}
+
+/// The same without those that are null, for a vendor that leaves out what is absent.
+pub fn with_present(object: Value, mut more: Value) -> Value {
+    more.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    with(object, more)
 }
 
 /// A JSON object for a response: `object! { id: user.id, login: &user.login, ..links(user) }`.

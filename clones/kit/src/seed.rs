@@ -32,6 +32,29 @@ impl SeedError {
     }
 }
 
+/// Each item of the list at this place in a seed, with its own place.
+pub fn with_places<T>(list: impl Display, items: impl IntoIterator<Item = T>) -> impl Iterator<Item = (String, T)> {
+    items.into_iter().enumerate().map(move |(index, item)| (format!("{list}[{index}]"), item))
+}
+
+/// Stops at the first item that `load` refuses, and gives its place with the reason.
+pub fn load_each<T, E: Display>(
+    list: &str,
+    items: impl IntoIterator<Item = T>,
+    mut load: impl FnMut(T) -> Result<(), E>,
+) -> Result<(), SeedError> {
+    let refused = |index, reason| SeedError::at(format_args!("{list}[{index}]"), reason);
+    items.into_iter().enumerate().try_for_each(|(index, item)| load(item).map_err(|reason| refused(index, reason)))
+}
+
+/// A model's `SEEDS`, each from `seeds/NAME.yaml` in its crate.
+#[macro_export]
+macro_rules! seeds {
+    ($($name:literal),+ $(,)?) => {
+        &[$(($name, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/seeds/", $name, ".yaml")))),+]
+    };
+}
+
 /// Checks the `version` that every seed may carry, and gives the rest its type.
 pub(crate) fn read<S: DeserializeOwned>(seed: &Value) -> Result<S, SeedError> {
     const TOP: &str = "the top of the seed";

@@ -14,7 +14,7 @@ mod webhooks;
 use jiff::{SignedDuration, Timestamp};
 use soundstage_kit::{
     Allowance, Call, Cloned, Collection, Export, Id, Model, Part, Request, Response, Route, SeedError, Service,
-    Webhooks,
+    Webhooks, seeds,
 };
 
 use crate::error::Error;
@@ -34,13 +34,8 @@ impl Model for Linear {
     const SIDE_HOSTS: &'static [&'static str] = Self::DOMAINS.split_at(1).1;
     const CREDENTIALS: &'static [(&'static str, &'static str)] =
         &[("LINEAR_API_KEY", DUMMY_KEY), ("LINEAR_API_TOKEN", DUMMY_KEY), ("LINEAR_WEBHOOK_SECRET", DUMMY_SECRET)];
-    const SEEDS: &'static [(&'static str, &'static str)] = &[
-        ("empty", include_str!("../seeds/empty.yaml")),
-        ("busy-backlog", include_str!("../seeds/busy-backlog.yaml")),
-        ("engineering-org", include_str!("../seeds/engineering-org.yaml")),
-        ("multi-team", include_str!("../seeds/multi-team.yaml")),
-        ("small-team", include_str!("../seeds/small-team.yaml")),
-    ];
+    const SEEDS: &'static [(&'static str, &'static str)] =
+        seeds!["empty", "busy-backlog", "engineering-org", "multi-team", "small-team"];
     const PARTS: &'static [Part<Self>] = model::PARTS;
     const VENDOR_OPERATIONS: Option<&'static str> = None;
     const WEBHOOKS: Option<Webhooks<Self>> = Some(webhooks::WEBHOOKS);

@@ -9,7 +9,9 @@ mod seed;
 mod view;
 
 use jiff::Timestamp;
-use soundstage_kit::{Cloned, Collection, Export, Model, Part, Request, Response, Route, SeedError, Service, Write};
+use soundstage_kit::{
+    Cloned, Collection, Export, Model, Part, Request, Response, Route, SeedError, Service, Write, seeds,
+};
 
 use crate::error::{Error, Result};
 use crate::model::Ramp;
@@ -28,8 +30,7 @@ impl Model for Ramp {
         ("RAMP_CLIENT_SECRET", oauth::DUMMY_SECRET),
         ("RAMP_ACCESS_TOKEN", oauth::DUMMY_TOKEN),
     ];
-    const SEEDS: &'static [(&'static str, &'static str)] =
-        &[("default", include_str!("../seeds/default.yaml")), ("empty", include_str!("../seeds/empty.yaml"))];
+    const SEEDS: &'static [(&'static str, &'static str)] = seeds!["default", "empty"];
     const PARTS: &'static [Part<Self>] = model::PARTS;
     const VENDOR_OPERATIONS: Option<&'static str> = None;
 

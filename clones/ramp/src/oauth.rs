@@ -1,7 +1,5 @@
 //! Client credentials, and the scope that each path needs.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use http::StatusCode;
 use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
@@ -61,8 +59,11 @@ pub(crate) fn admit(ramp: &Ramp, request: &Request) -> Result<Option<Grant>> {
     if !RESOURCES.contains(&resource) {
         return Ok(None);
     }
-    let token = request.header("authorization").and_then(|header| header.strip_prefix("Bearer "));
-    let token = token.ok_or(Error::Coded(StatusCode::UNAUTHORIZED, 7002, "Authentication token not found".into()))?;
+    let token = request.bearer().ok_or(Error::Coded(
+        StatusCode::UNAUTHORIZED,
+        7002,
+        "Authentication token not found".into(),
+    ))?;
     let grant = match ramp.grants.find(token) {
         None if token == DUMMY_TOKEN => {
             ramp.app(DUMMY_ID).map(|app| Grant { scopes: app.scopes.clone(), expires: Timestamp::MAX })
@@ -96,8 +97,7 @@ struct Form {
 fn client(ramp: &Ramp, call: &Call) -> Result<(App, Form)> {
     let pairs = || form_urlencoded::parse(&call.request.body).map(|(key, value)| (key, Value::from(value)));
     let form: Form = loosely(call.json().unwrap_or_else(|_| pairs().collect()))?;
-    let basic = call.request.header("authorization").and_then(|header| header.strip_prefix("Basic "));
-    let basic = basic.and_then(|text| String::from_utf8(BASE64_STANDARD.decode(text).ok()?).ok());
+    let basic = call.request.basic();
     let in_form = form.client_id.as_deref().zip(form.client_secret.as_deref());
     let given = basic.as_ref().and_then(|pair| pair.split_once(':')).or(in_form);
     let app = given.and_then(|(id, secret)| ramp.app(id).filter(|app| app.client_secret == secret)).cloned();

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use soundstage_kit::{Export, SeedError};
+use soundstage_kit::{Export, SeedError, load_each, with_places};
 
 use crate::error::{Error, Result, check};
 use crate::model::{Bill, Card, Department, Limit, Ramp, Receipt, Record, Reimbursement, Transaction, User, Vendor};
@@ -40,27 +40,24 @@ fn user(ramp: &Ramp, field: &str, reference: &mut String) -> Result {
     link(ramp, field, reference, |user: &User| &user.email)
 }
 
-fn place(list: &str, index: usize) -> impl Fn(Error) -> SeedError {
-    move |error| SeedError::at(format!("{list}[{index}]"), error.message())
-}
-
 fn load<T: Record>(
     ramp: &mut Ramp,
     list: &str,
     records: Vec<T>,
     prepare: impl Fn(&Ramp, &mut T) -> Result,
 ) -> std::result::Result<(), SeedError> {
-    records.into_iter().enumerate().try_for_each(|(index, mut record)| {
-        prepare(ramp, &mut record).and_then(|()| ramp.add(record)).map(drop).map_err(place(list, index))
+    load_each(list, records, |mut record| {
+        prepare(ramp, &mut record).and_then(|()| ramp.add(record)).map(drop).map_err(|error| error.message())
     })
 }
 
 pub(crate) fn build(seed: Seed, now: Timestamp) -> std::result::Result<Ramp, SeedError> {
     let ramp = &mut Ramp::default();
     ramp.names.insert(|_| seed.business.unwrap_or("Acme Example".into()));
-    for (index, app) in seed.apps.into_iter().enumerate() {
+    for (place, app) in with_places("apps", seed.apps) {
         let are_known = app.scopes.iter().flatten().all(|scope| oauth::is_scope(scope));
-        check(are_known, "scopes", "each must be like `bills:read`").map_err(place("apps", index))?;
+        check(are_known, "scopes", "each must be like `bills:read`")
+            .map_err(|error| SeedError::at(place, error.message()))?;
         ramp.apps.insert(|_| app);
     }
     if ramp.app(oauth::DUMMY_ID).is_none() {
@@ -74,13 +71,13 @@ pub(crate) fn build(seed: Seed, now: Timestamp) -> std::result::Result<Ramp, See
         it.manager = None;
         it.department.iter_mut().try_for_each(|name| link(ramp, "department", name, |it: &Department| &it.name))
     })?;
-    for (index, (mut id, mut manager)) in managers.into_iter().enumerate() {
+    for (place, (mut id, mut manager)) in with_places("users", managers) {
         let linked = manager.iter_mut().chain([&mut id]).try_for_each(|name| user(ramp, "manager", name));
         let set = |it: &mut User| {
             it.manager = manager;
             Ok(())
         };
-        linked.and_then(|()| ramp.change(&id, set)).map_err(place("users", index))?;
+        linked.and_then(|()| ramp.change(&id, set)).map_err(|error| SeedError::at(place, error.message()))?;
     }
     load(ramp, "limits", seed.limits, |ramp, it| {
         it.created.fix(now);

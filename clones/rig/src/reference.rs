@@ -15,6 +15,13 @@ pub fn example_seed(page: &str) -> String {
     text.split("```yaml\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap().into()
 }
 
+/// Each operation that the clone serves is a line of the vendor's table.
+pub fn check_operations(service: &dyn Service, table: &str) {
+    let lines = service.operations().into_iter().map(|each| format!("{} {} {}", each.method, each.path, each.id));
+    let known = BTreeSet::from_iter(table.lines());
+    assert_eq!(Vec::from_iter(lines.filter(|line| !known.contains(line.as_str()))), [""; 0]);
+}
+
 /// `NAME-reference.md` lists the operations, and the fields that each collection has in these histories.
 pub fn check_reference(service: &dyn Service, title: &str, histories: impl IntoIterator<Item = History>) {
     let mut fields = BTreeMap::<_, BTreeSet<_>>::new();

@@ -18,8 +18,10 @@ thread_local! {
     static SPOILED: RefCell<HashSet<String>> = RefCell::default();
 }
 
-fn wrong_values() -> Value {
-    json!([null, true, -1, 0, 1.5, i64::MAX, "", "é\u{0}", [], [null], {}])
+/// One or more of each type.
+pub fn wrong_values() -> Vec<Value> {
+    let all = json!([null, true, -1, 0, 1.5, i64::MAX, "", "é\u{0}", [], [null], {}]);
+    all.as_array().unwrap().clone()
 }
 
 /// Sends each operation the record that its path names, spoiled field by field, and bodies that are no object.
@@ -33,7 +35,7 @@ pub fn check_wrong_input(client: &Client) {
             continue;
         }
         client.survive(&line, "{");
-        wrong_values().as_array().unwrap().iter().for_each(|body| client.survive(&line, &body.to_string()));
+        wrong_values().iter().for_each(|body| client.survive(&line, &body.to_string()));
         for (name, value) in record.as_object().into_iter().flatten() {
             client.spoil(operation.id, &line, &json!({ name: value }).to_string());
         }
@@ -103,7 +105,7 @@ fn spoiled_values(whole: &Value, place: &str, is_new: &dyn Fn(&str) -> bool) -> 
         let (place, mut without) = (format!("{place}/{name}"), whole.clone());
         let mut values = spoiled_values(whole.get(&name).unwrap_or(&whole[0]), &place, is_new);
         if is_new(&place) {
-            values.extend(wrong_values().as_array().unwrap().iter().cloned());
+            values.extend(wrong_values());
             all.extend(without.as_object_mut().and_then(|fields| fields.remove(&name)).map(|_| without));
         }
         all.extend(values.into_iter().map(|value| {

@@ -49,10 +49,7 @@ pub(crate) fn admit(slack: &Slack, request: &Request) -> Result<Caller> {
         return Err(Error::unsupported(format!("the page https://{}{}", request.host, request.path)));
     }
     let args = if is_side { Map::new() } else { arguments(request)? };
-    let in_header = request.header("authorization").and_then(|header| header.split_once(' '));
-    let in_header =
-        in_header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
-    let token = in_header.or(args.get("token").and_then(Value::as_str)).unwrap_or_default().to_owned();
+    let token = request.bearer().or(args.get("token").and_then(Value::as_str)).unwrap_or_default().to_owned();
     let identity = if is_side && request.host != FILES_HOST { Err("not_authed") } else { identify(slack, &token) };
     Ok(Caller { args, token, identity })
 }
@@ -96,7 +93,7 @@ fn arguments(request: &Request) -> Result<Map<String, Value>> {
 
 pub(crate) fn is_token(token: &str) -> bool {
     let is_plain = token.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
-    is_plain && (1..=MAX_TOKEN).contains(&token.len()) && !["undefined", "null", "None"].contains(&token)
+    is_plain && token.len() <= MAX_TOKEN && !soundstage_kit::is_unset(token)
 }
 
 fn identify(slack: &Slack, token: &str) -> Result<Identity, &'static str> {

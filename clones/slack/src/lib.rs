@@ -18,7 +18,7 @@ use http::Method;
 use jiff::Timestamp;
 use soundstage_kit::{
     Call, Cloned, Collection, Export, Model, Part, Request, Response, Route, SeedError, Service, Sockets, Webhooks,
-    Write, Written,
+    Write, Written, seeds,
 };
 
 use crate::admit::Caller;
@@ -51,12 +51,8 @@ impl Model for Slack {
         ("SLACK_SIGNING_SECRET", SIGNING_SECRET),
         ("SLACK_TEAM_ID", model::TEAM),
     ];
-    const SEEDS: &'static [(&'static str, &'static str)] = &[
-        ("empty", include_str!("../seeds/empty.yaml")),
-        ("busy-workspace", include_str!("../seeds/busy-workspace.yaml")),
-        ("engineering-team", include_str!("../seeds/engineering-team.yaml")),
-        ("incident-active", include_str!("../seeds/incident-active.yaml")),
-    ];
+    const SEEDS: &'static [(&'static str, &'static str)] =
+        seeds!["empty", "busy-workspace", "engineering-team", "incident-active"];
     const PARTS: &'static [Part<Self>] = model::PARTS;
     const VENDOR_OPERATIONS: Option<&'static str> = Some(include_str!("../operations.txt"));
     const WEBHOOKS: Option<Webhooks<Self>> = Some(events::WEBHOOKS);

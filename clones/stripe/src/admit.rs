@@ -1,7 +1,5 @@
 //! What happens to every request before it is routed, and to every response.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use http::{HeaderValue, Method, StatusCode};
 use jiff::SignedDuration;
 use serde_json::Value;
@@ -105,14 +103,7 @@ fn authorize(stripe: &Stripe, request: &Request) -> Result<Permissions> {
 }
 
 fn key(request: &Request) -> Option<String> {
-    let (scheme, credential) = request.header("authorization")?.split_once(' ')?;
-    match scheme.to_ascii_lowercase().as_str() {
-        "bearer" => Some(credential.trim().into()),
-        "basic" => {
-            String::from_utf8(STANDARD.decode(credential.trim()).ok()?).ok()?.split(':').next().map(String::from)
-        }
-        _ => None,
-    }
+    request.bearer().map(String::from).or_else(|| request.basic()?.split(':').next().map(String::from))
 }
 
 pub(crate) fn is_key(text: &str) -> bool {

@@ -21,7 +21,8 @@ mod webhooks;
 
 use jiff::Timestamp;
 use soundstage_kit::{
-    Call, Cloned, Collection, Export, Model, Part, Request, Response, Route, SeedError, Service, Webhooks, Write, parts,
+    Call, Cloned, Collection, Export, Model, Part, Request, Response, Route, SeedError, Service, Webhooks, Write,
+    parts, seeds,
 };
 
 use crate::admit::Caller;
@@ -44,13 +45,8 @@ impl Model for Stripe {
         ("STRIPE_SECRET_KEY", DUMMY_KEY),
         ("STRIPE_WEBHOOK_SECRET", DUMMY_WEBHOOK_SECRET),
     ];
-    const SEEDS: &'static [(&'static str, &'static str)] = &[
-        ("empty", include_str!("../seeds/empty.yaml")),
-        ("checkout-flow", include_str!("../seeds/checkout-flow.yaml")),
-        ("small-business", include_str!("../seeds/small-business.yaml")),
-        ("subscription-heavy", include_str!("../seeds/subscription-heavy.yaml")),
-        ("subscription-lifecycle", include_str!("../seeds/subscription-lifecycle.yaml")),
-    ];
+    const SEEDS: &'static [(&'static str, &'static str)] =
+        seeds!["empty", "checkout-flow", "small-business", "subscription-heavy", "subscription-lifecycle"];
     const PARTS: &'static [Part<Self>] = parts![records, agenda, outbox, idempotency];
     const VENDOR_OPERATIONS: Option<&'static str> = Some(vendor::OPERATIONS);
     const WEBHOOKS: Option<Webhooks<Self>> = Some(webhooks::WEBHOOKS);

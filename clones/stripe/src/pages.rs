@@ -5,6 +5,7 @@ use http::StatusCode;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use soundstage_kit::text::escape_html;
 use soundstage_kit::{Rejection, Response, content, loosely};
 
 use crate::admit::set_header;
@@ -39,9 +40,8 @@ pub(crate) fn routes() -> Vec<Route> {
 }
 
 fn page(title: &str, lines: &[String], controls: &str) -> Response {
-    let escaped = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;");
     let (title, lines) =
-        (escaped(title), Vec::from_iter(lines.iter().map(|line| format!("<p>{}", escaped(line)))).concat());
+        (escape_html(title), Vec::from_iter(lines.iter().map(|line| format!("<p>{}", escape_html(line)))).concat());
     content(
         "text/html; charset=utf-8",
         format!(

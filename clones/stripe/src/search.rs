@@ -52,9 +52,7 @@ fn unreadable() -> Error {
 
 /// Each between spaces, so that a run of words is a substring, which is found in linear time.
 fn words(text: &str) -> String {
-    text.split(|letter: char| !letter.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .fold(" ".into(), |all: String, word| all + &word.to_lowercase() + " ")
+    soundstage_kit::text::words(text).fold(" ".into(), |all: String, word| all + &word.to_lowercase() + " ")
 }
 
 /// Takes the text between single or double quotes off the front.

@@ -34,11 +34,6 @@ impl Service {
     }
 }
 
-pub(crate) fn bearer(request: &Request) -> Option<&str> {
-    let (scheme, token) = request.header("authorization")?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
-}
-
 fn api_key(request: &Request) -> Option<&str> {
     request.header("apikey").or(request.query_value("apikey"))
 }
@@ -49,7 +44,7 @@ pub(crate) fn admit(request: &mut Request) -> Result<()> {
         request.path.pop();
     }
     match (Service::of(request), api_key(request)) {
-        (Service::Management, _) if bearer(request).is_some_and(|token| token.starts_with("sbp_")) => Ok(()),
+        (Service::Management, _) if request.bearer().is_some_and(|token| token.starts_with("sbp_")) => Ok(()),
         (Service::Management, _) => refuse("Unauthorized"),
         _ if request.host == MANAGEMENT_HOST => {
             Err(Rejection::Unsupported(format!("{} on {MANAGEMENT_HOST}", request.path)).into())
@@ -65,7 +60,7 @@ impl Caller {
     /// The key of another project is this one's anon key, whatever it claims.
     pub(crate) fn of(call: &Call) -> Result<Self> {
         let key = api_key(&call.request);
-        let token = match bearer(&call.request).filter(|token| Some(*token) != key) {
+        let token = match call.request.bearer().filter(|token| Some(*token) != key) {
             Some(token) => token,
             None if key == Some(SERVICE_KEY) => SERVICE_KEY,
             None if key.is_some_and(token::is_well_formed) => ANON_KEY,

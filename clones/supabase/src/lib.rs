@@ -16,7 +16,7 @@ mod token;
 
 use jiff::Timestamp;
 use soundstage_kit::{
-    Cloned, Collection, Export, Model, Part, Request, Response, SeedError, Service, Write, Written, parts,
+    Cloned, Collection, Export, Model, Part, Request, Response, SeedError, Service, Write, Written, parts, seeds,
 };
 
 use crate::error::Error;
@@ -45,12 +45,8 @@ impl Model for Project {
         ("SUPABASE_SERVICE_ROLE_KEY", token::SERVICE_KEY),
         ("SUPABASE_ACCESS_TOKEN", "sbp_SoundstageDummyToken"),
     ];
-    const SEEDS: &'static [(&'static str, &'static str)] = &[
-        ("empty", include_str!("../seeds/empty.yaml")),
-        ("small-project", include_str!("../seeds/small-project.yaml")),
-        ("saas-starter", include_str!("../seeds/saas-starter.yaml")),
-        ("ecommerce", include_str!("../seeds/ecommerce.yaml")),
-    ];
+    const SEEDS: &'static [(&'static str, &'static str)] =
+        seeds!["empty", "small-project", "saas-starter", "ecommerce"];
     const PARTS: &'static [Part<Self>] = parts![database, logins, refresh_tokens, contents];
     const VENDOR_OPERATIONS: Option<&'static str> = None;
 

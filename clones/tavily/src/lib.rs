@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use soundstage_kit::mint::Shape;
 use soundstage_kit::{
-    Cloned, Collection, Export, Model, Part, Request, Response, Route, SeedError, Service, Table, parts,
+    Cloned, Collection, Export, Model, Part, Request, Response, Route, SeedError, Service, Table, parts, seeds,
 };
 
 use crate::error::Error;
@@ -36,8 +36,7 @@ impl Model for Tavily {
     const DOMAINS: &'static [&'static str] = &["api.tavily.com", "mcp.tavily.com"];
     const SIDE_HOSTS: &'static [&'static str] = &["mcp.tavily.com"];
     const CREDENTIALS: &'static [(&'static str, &'static str)] = &[("TAVILY_API_KEY", "tvly-SoundstageDummyKey")];
-    const SEEDS: &'static [(&'static str, &'static str)] =
-        &[("empty", include_str!("../seeds/empty.yaml")), ("small-web", include_str!("../seeds/small-web.yaml"))];
+    const SEEDS: &'static [(&'static str, &'static str)] = seeds!["empty", "small-web"];
     const PARTS: &'static [Part<Self>] = parts![pages];
     const VENDOR_OPERATIONS: Option<&'static str> = None;
 
@@ -79,7 +78,7 @@ impl Model for Tavily {
     /// Older clients put the key in the body.
     fn admit(&self, request: &mut Request) -> Result<()> {
         let in_body = || Some(serde_json::from_slice::<Value>(&request.body).ok()?["api_key"].as_str()?.to_owned());
-        let key = request.header("authorization").and_then(|header| header.strip_prefix("Bearer ")).map(String::from);
+        let key = request.bearer().map(String::from);
         key.or_else(in_body).filter(|key| key.starts_with("tvly-")).map(drop).ok_or(Error::Unauthorized)
     }
 

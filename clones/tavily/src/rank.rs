@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use soundstage_kit::text::{INFLECTIONS, stem};
+
 const K1: f64 = 1.2;
 const B: f64 = 0.75;
 const MAX_PASSAGE: usize = 500;
@@ -13,8 +15,9 @@ pub(crate) struct Query(Vec<String>);
 impl Query {
     pub(crate) fn new(text: &str) -> Self {
         let all = BTreeSet::from_iter(words(text));
-        let telling =
-            Vec::from_iter(all.iter().filter(|word| !COMMON.split(' ').any(|common| stem(common) == **word)).cloned());
+        let telling = Vec::from_iter(
+            all.iter().filter(|word| !COMMON.split(' ').any(|common| stem(common, INFLECTIONS) == **word)).cloned(),
+        );
         Self(if telling.is_empty() { all.into_iter().collect() } else { telling })
     }
 
@@ -65,13 +68,5 @@ impl Query {
 }
 
 fn words(text: &str) -> impl Iterator<Item = String> {
-    text.split(|char: char| !char.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .map(|word| stem(&word.to_lowercase()).into())
-}
-
-/// Only enough for `price`, `prices`, `priced` and `pricing` to meet.
-fn stem(word: &str) -> &str {
-    let endings = ["ing", "ed", "es", "s", "e"].iter().filter(|_| !word.ends_with("ss"));
-    endings.filter_map(|ending| word.strip_suffix(ending)).find(|stem| stem.len() >= 3).unwrap_or(word)
+    soundstage_kit::text::words(text).map(|word| stem(&word.to_lowercase(), INFLECTIONS).into())
 }

@@ -12,7 +12,7 @@ use std::str::FromStr;
 
 use http::StatusCode;
 use serde_json::{Value, json};
-use soundstage_kit::{Response, Written};
+use soundstage_kit::{Response, Written, no_content};
 
 use crate::error::{Error, require};
 use crate::model::Apify;
@@ -42,10 +42,6 @@ fn ok(data: Value) -> Result {
 
 fn created(data: Value) -> Result {
     Ok(soundstage_kit::json(StatusCode::CREATED, &json!({"data": data})))
-}
-
-fn no_content() -> Result {
-    Ok(soundstage_kit::empty(StatusCode::NO_CONTENT))
 }
 
 /// For a write that stores more than it was sent.

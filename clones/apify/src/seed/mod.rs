@@ -5,7 +5,7 @@ mod format;
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
-use soundstage_kit::{Blob, Id, Moment, Rejection, SeedError};
+use soundstage_kit::{Blob, Id, Moment, Rejection, SeedError, load_each};
 
 pub(crate) use self::export::export;
 pub(crate) use self::format::Seed;
@@ -42,10 +42,7 @@ impl Builder {
         items: Vec<T>,
         add: fn(&mut Self, T) -> Result,
     ) -> std::result::Result<(), SeedError> {
-        let mut items = items.into_iter().enumerate();
-        items.try_for_each(|(index, item)| {
-            add(self, item).map_err(|error| SeedError::at(format_args!("{key}[{index}]"), error.message()))
-        })
+        load_each(key, items, |item| add(self, item).map_err(|error| error.message()))
     }
 
     fn time(&self, moment: Option<Moment>) -> Timestamp {

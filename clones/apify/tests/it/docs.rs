@@ -9,10 +9,7 @@ fn the_reference_is_what_the_clone_serves() {
     let client = account("");
     keep_busy(&client);
     check_reference(SERVICE, "Apify", [client.instance.history()]);
-    for operation in SERVICE.operations() {
-        let line = format!("{} {} {}", operation.method, operation.path, operation.id);
-        assert!(include_str!("../../operations.txt").lines().any(|each| each == line), "{line}");
-    }
+    soundstage_rig::check_operations(SERVICE, include_str!("../../operations.txt"));
 }
 
 #[test]

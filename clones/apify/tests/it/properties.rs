@@ -17,6 +17,13 @@ const QUERIES: [&str; 8] = [
 ];
 
 #[test]
+fn no_wrong_type_or_missing_field_crashes_an_operation() {
+    let client = account("");
+    keep_busy(&client);
+    soundstage_rig::check_wrong_input(&client);
+}
+
+#[test]
 fn no_request_crashes_it_and_a_refused_one_changes_nothing() {
     let operations = SERVICE.operations();
     let request = json!({"url": "a", "uniqueKey": "a"});

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use soundstage_kit::{Export, SeedError};
+use soundstage_kit::{Export, SeedError, load_each};
 
 use self::loader::Loader;
 use crate::error::Result;
@@ -32,9 +32,7 @@ fn load<T>(
     records: Vec<T>,
     add: fn(&mut Loader, T) -> Result,
 ) -> std::result::Result<(), SeedError> {
-    records.into_iter().enumerate().try_for_each(|(index, record)| {
-        add(loader, record).map_err(|error| SeedError::at(format!("{list}[{index}]"), error.message()))
-    })
+    load_each(list, records, |record| add(loader, record).map_err(|error| error.message()))
 }
 
 pub(crate) fn build(mut seed: Seed, now: Timestamp) -> std::result::Result<Discord, SeedError> {

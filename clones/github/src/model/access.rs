@@ -71,10 +71,9 @@ impl Permission {
     }
 }
 
-/// The three words are what a program sends when its variable is unset, and they should fail as in production.
 pub(crate) fn is_token(text: &str) -> bool {
     let plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
-    plain && !matches!(text, "" | "undefined" | "null" | "None")
+    plain && !soundstage_kit::is_unset(text)
 }
 
 impl GitHub {

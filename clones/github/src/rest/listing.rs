@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use soundstage_kit::{Id, Page, Response, object};
 
 use super::{Call, ok};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::State;
 
 const DEFAULT_PAGE_SIZE: usize = 30;
@@ -91,7 +91,7 @@ pub(super) fn page_since<T: Copy, V: Serialize>(
 fn linked(body: impl Serialize, links: impl Iterator<Item = (&'static str, String)>) -> Result<Response> {
     let header = links.map(|(rel, url)| format!("<{url}>; rel=\"{rel}\"")).collect::<Vec<_>>().join(", ");
     let header = HeaderValue::try_from(header).ok().filter(|header| !header.is_empty());
-    let mut response = ok(body)?;
+    let mut response = ok::<Error>(body)?;
     response.headers_mut().extend(header.map(|header| (LINK, header)));
     Ok(response)
 }

@@ -17,7 +17,7 @@ mod search;
 use http::header::LOCATION;
 use http::{HeaderValue, StatusCode};
 use serde::Serialize;
-use soundstage_kit::{Response, empty, json};
+use soundstage_kit::{Response, empty, json, no_content, ok};
 
 use crate::error::Result;
 use crate::model::{Act, GitHub};
@@ -47,16 +47,8 @@ pub(crate) fn act(call: &Call) -> Result<Act> {
     call.caller.act(call.now)
 }
 
-fn ok(body: impl Serialize) -> Result<Response> {
-    Ok(json(StatusCode::OK, &body))
-}
-
 fn created(url: String, body: impl Serialize) -> Result<Response> {
     Ok(located(json(StatusCode::CREATED, &body), url))
-}
-
-fn no_content() -> Result<Response> {
-    Ok(empty(StatusCode::NO_CONTENT))
 }
 
 /// 204 for yes and 404 for no.

@@ -4,7 +4,7 @@
 pub(crate) struct Phrase(Vec<String>);
 
 fn stems(text: &str) -> impl Iterator<Item = String> {
-    text.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty()).map(|word| {
+    soundstage_kit::text::words(text).map(|word| {
         let mut word = word.to_lowercase();
         for endings in [&["ing", "ed", "es", "s"][..], &["e", "s"]] {
             let stem = endings.iter().filter_map(|ending| word.strip_suffix(ending)).find(|stem| stem.len() >= 3);

@@ -10,10 +10,7 @@ use crate::properties::{SEEDS, line, operations_in_order, plausible_body};
 
 #[test]
 fn each_operation_is_one_of_githubs() {
-    for operation in SERVICE.operations() {
-        let line = format!("{} {} {}", operation.method, operation.path, operation.id);
-        assert!(include_str!("../../operations.txt").lines().any(|each| each == line), "{line}");
-    }
+    soundstage_rig::check_operations(SERVICE, include_str!("../../operations.txt"));
 }
 
 /// After every operation has been tried on the seed.

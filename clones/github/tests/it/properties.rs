@@ -1,9 +1,9 @@
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
 use serde_json::{Map, Value, json};
 use soundstage_github::SERVICE;
 use soundstage_kit::{Blueprint, Clock, Instance, Operation, Records, parse_document};
+use soundstage_rig::cases;
 
 use crate::client::{Client, NOW, each};
 
@@ -13,10 +13,6 @@ const FIELDS: &str = "title body state state_reason labels assignee assignees mi
     event content message tree parents draft permission role inputs q status branch files events active";
 const WORDS: &str =
     "open closed all bug none * theo-sample acme asc updated 2030-01-01 1 -1 99999999999999999999 é @ .. main";
-
-pub(crate) fn config(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
-}
 
 /// Seeds that between them have a record of nearly every kind.
 pub(crate) const SEEDS: &[&str] = &["small-project", "enterprise-repo", "ci-cd-pipeline"];
@@ -100,7 +96,7 @@ fn pointers(value: &Value, here: String) -> Vec<String> {
 }
 
 proptest! {
-    #![proptest_config(config(32))]
+    #![proptest_config(cases(32))]
 
     #[test]
     fn no_input_crashes_an_operation(
@@ -160,7 +156,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(config(200))]
+    #![proptest_config(cases(200))]
 
     #[test]
     fn a_spoiled_seed_is_refused_with_a_place_or_works(name in select(SEEDS), place in any::<Index>(), value in any_json()) {

@@ -3,7 +3,6 @@ use proptest::sample::select;
 use serde_json::{Value, json};
 
 use crate::client::{Client, each};
-use crate::properties::config;
 
 fn target(kind: &str, query: &str) -> String {
     format!("/search/{kind}?per_page=100&q={}", String::from_iter(query.bytes().map(|byte| format!("%{byte:02X}"))))
@@ -96,7 +95,7 @@ const TERMS: &[&str] =
     &["is:open", "label:bug", "author:@me", "no:assignee", "comments:1..*", "basket", "\"wish list\""];
 
 proptest! {
-    #![proptest_config(config(64))]
+    #![proptest_config(soundstage_rig::cases(64))]
 
     #[test]
     fn the_operators_obey_logic(a in select(TERMS), b in select(TERMS)) {

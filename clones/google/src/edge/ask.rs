@@ -164,7 +164,7 @@ pub(crate) fn typed<T: DeserializeOwned>(mut value: Value) -> Result<T> {
             return Err(invalid(format!("Invalid Value: {message:.200}")));
         }
         let given = value.as_object_mut().and_then(|fields| fields.remove(name));
-        if given.is_none_or(|given| ![json!(null), json!(false), json!(""), json!([]), json!({})].contains(&given)) {
+        if given.is_none_or(|given| !soundstage_kit::asks_nothing(&given)) {
             return Err(lacks(format!("the field `{name}` of this operation")));
         }
     }

@@ -12,9 +12,9 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use soundstage_kit::{Export, SeedError};
+use soundstage_kit::{Export, SeedError, load_each};
 
-use crate::error::{Error, Result, check, invalid};
+use crate::error::{Result, check, invalid};
 use crate::text;
 use crate::workspace::{User, Workspace};
 
@@ -46,10 +46,7 @@ impl Loader {
         entries: Vec<T>,
         load: fn(T, &mut Workspace, Timestamp) -> Result,
     ) -> std::result::Result<(), SeedError> {
-        entries.into_iter().enumerate().try_for_each(|(index, entry)| {
-            load(entry, &mut self.workspace, self.now)
-                .map_err(|error: Error| SeedError::at(format!("{list}[{index}]"), error.message()))
-        })
+        load_each(list, entries, |entry| load(entry, &mut self.workspace, self.now).map_err(|error| error.message()))
     }
 }
 

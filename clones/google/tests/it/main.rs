@@ -12,10 +12,9 @@ use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE;
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{RngSeed, TestRunner};
 use serde_json::{Value, json};
 use soundstage_google::SERVICE;
-use soundstage_rig::Client;
+use soundstage_rig::{Client, check};
 
 const TOKEN: &str = "ya29.SoundstageDummy";
 const MAIL: &str = "/gmail/v1/users/me";
@@ -45,21 +44,6 @@ fn text(value: &Value) -> String {
 /// One field of each record of a collection.
 fn records(client: &Client, collection: &str, field: &str) -> Vec<Value> {
     client.instance.history().after[collection].iter().map(|record| record[field].clone()).collect()
-}
-
-fn check<S: Strategy>(cases: u32, strategy: S, test: impl Fn(S::Value)) {
-    let config = ProptestConfig {
-        cases,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        max_shrink_iters: 200,
-        ..ProptestConfig::default()
-    };
-    let run = |value| {
-        test(value);
-        Ok(())
-    };
-    TestRunner::new(config).run(&strategy, run).unwrap();
 }
 
 fn word(words: &'static str) -> impl Strategy<Value = &'static str> + Clone {

@@ -139,3 +139,27 @@ fn no_series_of_requests_crashes_a_spreadsheet() {
     }
     assert!(accepted > 100, "{accepted}");
 }
+
+/// The body alone, and each field and parameter in turn. All the others are missing.
+#[test]
+fn no_wrong_type_or_missing_field_crashes_an_operation() {
+    let (mut storm, operations) = (storm(), table(include_str!("../../operations.txt"), 2));
+    let (client, seed, wrong) = (baseline(), baseline().instance.history().before, soundstage_rig::wrong_values());
+    let name = |field: &&'static str| field.trim_start_matches(['!', '-']).split(':').next().unwrap();
+    for operation in SERVICE.operations() {
+        let words = &operations[operation.id];
+        let line = format!("{} {}?fields=*", words[0], storm.path(&seed, words[1]));
+        let survive = |line: &str, body: Value| {
+            let answer = client.at(client.instance.fork()).send(line, &body);
+            assert_ne!(answer.status, 500, "{line} {body}");
+        };
+        let fields = storm.schemas.get(words[3]).map(|schema| schema[1..].to_vec()).unwrap_or_default();
+        for value in &wrong {
+            survive(&line, value.clone());
+            fields.iter().map(name).for_each(|field| survive(&line, json!({field: value})));
+        }
+        for (parameter, text) in words[6..].iter().map(name).zip(["-1", "%C3%A9%00", "true"].iter().cycle()) {
+            survive(&format!("{line}&{parameter}={text}"), json!({}));
+        }
+    }
+}

@@ -13,11 +13,8 @@ mod site;
 mod users;
 mod versions;
 
-use http::StatusCode;
-use serde::Serialize;
-use soundstage_kit::{Response, empty, json};
+use soundstage_kit::{created, no_content, ok};
 
-use crate::error::Result;
 use crate::model::{Actor, Jira};
 use crate::view::View;
 
@@ -45,16 +42,4 @@ pub(crate) fn actor(call: &Call) -> Actor {
 
 fn view<'a>(jira: &'a Jira, call: &'a Call) -> View<'a> {
     View { jira, user: call.caller.user, base: &call.caller.base, dialect: call.caller.dialect }
-}
-
-fn ok(body: impl Serialize) -> Result<Response> {
-    Ok(json(StatusCode::OK, &body))
-}
-
-fn created(body: impl Serialize) -> Result<Response> {
-    Ok(json(StatusCode::CREATED, &body))
-}
-
-fn no_content() -> Result<Response> {
-    Ok(empty(StatusCode::NO_CONTENT))
 }

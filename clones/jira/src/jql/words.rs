@@ -1,6 +1,8 @@
 //! What `~` means. Every word must occur, in any order and any of its English forms. `"Quotes"` make a phrase, a final
 //! `*` a prefix, `-` or `NOT` excludes, and `OR` gives alternatives.
 
+use soundstage_kit::text::{self, words};
+
 pub(super) struct Search {
     /// One of them must hold, and all its terms.
     alternatives: Vec<Vec<Term>>,
@@ -13,14 +15,9 @@ struct Term {
     is_excluded: bool,
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|char: char| !char.is_alphanumeric()).filter(|word| !word.is_empty())
-}
-
 /// Enough for `fails`, `failed` and `failing` to be one word.
 fn stem(word: &str) -> &str {
-    let cut = |suffix| word.strip_suffix(suffix).filter(|stem| stem.len() >= 3 && !word.ends_with("ss"));
-    ["ing", "ies", "ied", "ed", "es", "s", "e", "y"].into_iter().find_map(cut).unwrap_or(word)
+    text::stem(word, &["ing", "ies", "ied", "ed", "es", "s", "e", "y"])
 }
 
 impl Search {

@@ -1,11 +1,13 @@
 //! Writes a document in HTML, for `renderedFields` and `renderedBody`.
 
+use soundstage_kit::text::escape_html;
+
 use super::adf::Node;
 
 pub(super) fn render(node: &Node) -> String {
     let inner = || String::from_iter(node.content.iter().map(render));
     let tag = match node.kind.as_str() {
-        "text" => return node.marks.iter().fold(escaped(&node.text), marked),
+        "text" => return node.marks.iter().fold(escape_html(&node.text), marked),
         "hardBreak" => return "<br/>\n".into(),
         "rule" => return "<hr />".into(),
         "heading" => &format!("h{}", node.attrs["level"]),
@@ -20,14 +22,14 @@ pub(super) fn render(node: &Node) -> String {
         "tableRow" => "tr",
         "tableHeader" => "th",
         "tableCell" => "td",
-        _ => return escaped(node.label()) + &inner(),
+        _ => return escape_html(node.label()) + &inner(),
     };
     format!("<{tag}>{}</{tag}>", inner())
 }
 
 fn marked(text: String, mark: &Node) -> String {
     let tag = match (mark.kind.as_str(), mark.attribute("href")) {
-        ("link", href) if href.starts_with("http") => return format!("<a href=\"{}\">{text}</a>", escaped(href)),
+        ("link", href) if href.starts_with("http") => return format!("<a href=\"{}\">{text}</a>", escape_html(href)),
         ("strong", _) => "b",
         ("em", _) => "em",
         ("strike", _) => "del",
@@ -36,8 +38,4 @@ fn marked(text: String, mark: &Node) -> String {
         _ => return text,
     };
     format!("<{tag}>{text}</{tag}>")
-}
-
-fn escaped(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }

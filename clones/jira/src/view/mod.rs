@@ -9,6 +9,7 @@ mod term;
 
 use serde_json::{Value, json};
 use soundstage_kit::Id;
+pub(crate) use soundstage_kit::with_present as with;
 
 pub(crate) use self::issue::Selection;
 use crate::admit::Dialect;
@@ -58,14 +59,6 @@ impl View<'_> {
             "timeZone": "UTC",
         })
     }
-}
-
-/// An object with the fields of another added. Jira leaves out most of what is absent, so nulls are not added.
-pub(crate) fn with(mut object: Value, more: Value) -> Value {
-    if let (Value::Object(fields), Value::Object(more)) = (&mut object, more) {
-        fields.extend(more.into_iter().filter(|(_, value)| !value.is_null()));
-    }
-    object
 }
 
 /// As many as fit in a page, and whether they fill it.

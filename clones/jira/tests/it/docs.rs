@@ -7,9 +7,7 @@ use crate::client::{Jira, busy, seeded, site};
 
 #[test]
 fn each_operation_is_one_of_jiras() {
-    let known = Vec::from_iter(include_str!("../../operations.txt").lines());
-    let lines = SERVICE.operations().into_iter().map(|each| format!("{} {} {}", each.method, each.path, each.id));
-    assert_eq!(Vec::from_iter(lines.filter(|line| !known.contains(&line.as_str()))), [""; 0]);
+    soundstage_rig::check_operations(SERVICE, include_str!("../../operations.txt"));
 }
 
 #[test]

@@ -2,27 +2,11 @@ use std::collections::BTreeSet;
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{RngSeed, TestRunner};
 use serde_json::{Map, Value, json};
 use soundstage_jira::SERVICE;
-use soundstage_rig::check_export;
+use soundstage_rig::{check, check_export};
 
 use crate::client::{Jira, MIRA, busy, site};
-
-fn check<S: Strategy>(cases: u32, strategy: S, test: impl Fn(S::Value)) {
-    let config = ProptestConfig {
-        cases,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        max_shrink_iters: 200,
-        ..ProptestConfig::default()
-    };
-    let run = |value| {
-        test(value);
-        Ok(())
-    };
-    TestRunner::new(config).run(&strategy, run).unwrap();
-}
 
 fn word(words: &'static str) -> impl Strategy<Value = &'static str> + Clone {
     select(Vec::from_iter(words.split(' ')))

@@ -99,7 +99,7 @@ pub(crate) fn is_uuid(text: &str) -> bool {
 
 /// As in a URL or a branch's name.
 pub(crate) fn slug(text: &str) -> String {
-    let words = text.split(|char: char| !char.is_alphanumeric()).filter(|word| !word.is_empty());
+    let words = soundstage_kit::text::words(text);
     let slug: String = Vec::from_iter(words).join("-").to_lowercase().chars().take(70).collect();
     slug.trim_end_matches('-').into()
 }

@@ -9,7 +9,7 @@ mod workspace;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
-use soundstage_kit::{Id, Moment, SeedError};
+use soundstage_kit::{Id, Moment, SeedError, with_places};
 
 pub(crate) use self::export::export;
 pub(crate) use self::format::Seed;
@@ -40,7 +40,7 @@ pub(crate) fn build(seed: Seed, now: Timestamp) -> Result<Linear> {
 }
 
 fn each<T>(path: &str, items: &[T], mut build: impl FnMut(&str, &T) -> Result) -> Result {
-    items.iter().enumerate().try_for_each(|(index, item)| build(&format!("{path}[{index}]"), item))
+    with_places(path, items).try_for_each(|(path, item)| build(&path, item))
 }
 
 fn at(path: &str) -> impl Fn(Violation) -> SeedError {

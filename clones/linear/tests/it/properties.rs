@@ -154,3 +154,39 @@ fn every_field_of_every_record_resolves() {
         assert!(found.to_string().contains("createdAt"), "{name}");
     }
 }
+
+/// Each argument of each operation, and each field of one that is an object, alone in a variable.
+#[test]
+fn no_wrong_type_or_missing_field_crashes_an_operation() {
+    fn spelled(kind: &Value) -> String {
+        match kind["kind"].as_str().unwrap() {
+            "NON_NULL" => spelled(&kind["ofType"]) + "!",
+            "LIST" => format!("[{}]", spelled(&kind["ofType"])),
+            _ => kind["name"].as_str().unwrap().into(),
+        }
+    }
+    let (linear, wrong) = (Linear::named("small-team").admin(), soundstage_rig::wrong_values());
+    let mut dice = Dice::new(&linear, 1);
+    let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
+    let survive = |query: &str, value: Value| {
+        let body = json!({"query": query, "variables": {"it": value}});
+        assert_ne!(linear.0.at(linear.0.instance.fork()).send("POST /graphql", &body).status, 500, "{body}");
+    };
+    for (root, keyword) in [("Query", "query"), ("Mutation", "mutation")] {
+        for field in list(&dice.types[root]["fields"]) {
+            let (name, arguments) = (field["name"].as_str().unwrap(), list(&field["args"]));
+            survive(&format!("{keyword} {{ {name} {{ __typename }} }}"), Value::Null);
+            for argument in &arguments {
+                let others = arguments.iter().filter(|other| *other != argument && other["type"]["kind"] == "NON_NULL");
+                let (others, kind) = (dice.fields(&others.cloned().collect(), name, 0), spelled(&argument["type"]));
+                let given = format!("{}: $it {others}", argument["name"].as_str().unwrap());
+                let query = format!("{keyword}($it: {kind}) {{ {name}({given}) {{ __typename }} }}");
+                wrong.iter().for_each(|value| survive(&query, value.clone()));
+                let inner = list(&dice.types[kind.trim_matches(['[', ']', '!'])]["inputFields"]);
+                for (inner, value) in inner.iter().zip(wrong.iter().cycle()) {
+                    survive(&query, json!({inner["name"].as_str().unwrap(): value}));
+                }
+            }
+        }
+    }
+}

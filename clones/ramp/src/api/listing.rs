@@ -161,5 +161,5 @@ pub(super) fn page(call: &Call, kind: &str, records: impl IntoIterator<Item = Va
     let rest = Vec::from_iter(rows[start..].iter().filter(|(_, is_in)| *is_in).map(|(record, _)| record));
     let last = rest.get(size - 1).filter(|_| rest.len() > size).and_then(|record| record["id"].as_str());
     let next = last.map(|id| call.request.url_with("start", id));
-    ok(&json!({"data": rest[..size.min(rest.len())], "page": {"next": next}}))
+    ok(json!({"data": rest[..size.min(rest.len())], "page": {"next": next}}))
 }

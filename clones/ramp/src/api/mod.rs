@@ -8,7 +8,7 @@ mod spending;
 use http::StatusCode;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use soundstage_kit::{Rejection, Response, Route, Write, set};
+use soundstage_kit::{Rejection, Response, Route, Write, ok, set};
 
 use self::listing::list;
 use crate::error::{Error, Result, check};
@@ -121,12 +121,8 @@ fn id(call: &Call) -> Result<String> {
     Ok(call.param("id")?)
 }
 
-fn ok(body: &Value) -> Result<Response> {
-    Ok(soundstage_kit::json(StatusCode::OK, body))
-}
-
 fn show(ramp: &Ramp, call: &Call, record: &impl View) -> Result<Response> {
-    ok(&record.view(ramp, Some(call.now)))
+    ok(record.view(ramp, Some(call.now)))
 }
 
 fn created(ramp: &mut Ramp, call: &Call, record: impl View) -> Result<Response> {
@@ -147,7 +143,7 @@ fn edit<T: View>(ramp: &mut Ramp, call: &Call, change: impl FnOnce(&mut T) -> Re
 fn defer(ramp: &mut Ramp, key: &str, record: &impl Record) -> Result<Response> {
     let row =
         ramp.tasks.insert(|_, id| json!({"id": id, "status": "SUCCESS", "data": {key: record.id()}, "context": {}}));
-    ok(&json!({"id": ramp.tasks[row]["id"]}))
+    ok(json!({"id": ramp.tasks[row]["id"]}))
 }
 
 fn task(ramp: &Ramp, call: &Call) -> Result<Response> {

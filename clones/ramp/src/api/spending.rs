@@ -152,7 +152,7 @@ pub(super) fn turn_limit(ramp: &mut Ramp, call: &Call, state: Standing) -> Resul
 
 pub(super) fn memo(ramp: &Ramp, call: &Call) -> Result<Response> {
     let Transaction { id, memo, .. } = ramp.get(&id(call)?)?;
-    ok(&json!({"id": id, "memo": memo}))
+    ok(json!({"id": id, "memo": memo}))
 }
 
 pub(super) fn set_memo(ramp: &mut Ramp, call: &Call) -> Result<Response> {

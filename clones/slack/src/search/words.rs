@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use soundstage_kit::text::{INFLECTIONS, stem};
+
 pub(super) struct Word {
     pub(super) place: Range<usize>,
     lower: String,
@@ -33,11 +35,6 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = Word> {
     })
 }
 
-fn stem(word: &str) -> &str {
-    let cut = |suffix| word.strip_suffix(suffix).filter(|stem: &&str| stem.len() >= 3 && !word.ends_with("ss"));
-    ["ing", "ed", "es", "s", "e"].into_iter().find_map(cut).unwrap_or(word)
-}
-
 impl Pattern {
     pub(super) fn new(token: &str) -> Self {
         let last = match token {
@@ -54,7 +51,7 @@ impl Pattern {
             let ((wanted, lead), (last, before)) = (self.words.split_last()?, run.split_last()?);
             let ends_well = match self.last {
                 Ending::Exact => last.lower == *wanted,
-                Ending::Inflected => stem(&last.lower) == stem(wanted),
+                Ending::Inflected => stem(&last.lower, INFLECTIONS) == stem(wanted, INFLECTIONS),
                 Ending::Any => last.lower.starts_with(wanted),
             };
             let fits = ends_well && lead.iter().eq(before.iter().map(|word| &word.lower));

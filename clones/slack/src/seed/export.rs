@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
-use soundstage_kit::{Export, Id};
+use soundstage_kit::{Export, Id, with};
 
 use crate::model::{
     App, BOT_SCOPES, Bookmark, Channel, File, Grant, Group, Json, Link, Message, Profile, SLACKBOT, Scheduled, Slack,
@@ -82,13 +82,6 @@ pub(crate) fn export(slack: &Slack) -> Export {
 
 fn list(items: impl Iterator<Item = Value>) -> Option<Vec<Value>> {
     unless_empty(items.collect())
-}
-
-fn with(mut record: Value, more: Value) -> Value {
-    if let (Value::Object(fields), Value::Object(more)) = (&mut record, more) {
-        fields.extend(more);
-    }
-    record
 }
 
 fn text(text: &str) -> Option<&str> {

@@ -9,7 +9,7 @@ mod messages;
 mod people;
 
 use jiff::Timestamp;
-use soundstage_kit::{Id, Moment, SeedError};
+use soundstage_kit::{Id, Moment, SeedError, with_places};
 
 pub(crate) use self::export::export;
 pub(crate) use self::format::Seed;
@@ -43,7 +43,7 @@ pub(crate) fn build(seed: Seed, now: Timestamp) -> Result<Slack> {
 
 /// Does something with each item of the list at `path`, and with its place.
 fn each<T, R>(path: &str, items: &[T], mut work: impl FnMut(&str, &T) -> Result<R>) -> Result<Vec<R>> {
-    items.iter().enumerate().map(|(index, item)| work(&format!("{path}[{index}]"), item)).collect()
+    with_places(path, items).map(|(path, item)| work(&path, item)).collect()
 }
 
 fn refused(at: &str) -> impl Fn(Error) -> SeedError {

@@ -9,10 +9,7 @@ use crate::seeds::busy_day;
 
 #[test]
 fn each_operation_is_one_of_slacks() {
-    for operation in SERVICE.operations() {
-        let line = format!("{} {} {}", operation.method, operation.path, operation.id);
-        assert!(include_str!("../../operations.txt").lines().any(|each| each == line), "{line}");
-    }
+    soundstage_rig::check_operations(SERVICE, include_str!("../../operations.txt"));
 }
 
 #[test]

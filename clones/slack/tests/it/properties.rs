@@ -2,8 +2,8 @@ use std::sync::LazyLock;
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
 use serde_json::{Map, Value, json};
+use soundstage_rig::cases;
 use soundstage_rig::{check_export, each};
 use soundstage_slack::SERVICE;
 
@@ -14,16 +14,6 @@ const ARGUMENTS: &str = "channel channel_id channels channel_ids user users user
     text name blocks attachments metadata markdown_text chunks cursor limit count page oldest latest types query \
     post_at time file files profile usergroup handle changes criteria view prompts length filename topic num_minutes \
     is_private reply_broadcast force parse content_types document_content";
-
-fn config(cases: u32) -> ProptestConfig {
-    ProptestConfig {
-        cases,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        max_shrink_iters: 100,
-        ..ProptestConfig::default()
-    }
-}
 
 static BUSY: LazyLock<Slack> = LazyLock::new(|| {
     let slack = Slack::team_with("app: { request_url: 'http://localhost:3000' }");
@@ -85,9 +75,10 @@ fn junk() -> impl Strategy<Value = Value> {
 #[test]
 fn no_arguments_crash_a_method_or_leave_a_state_that_cannot_be_exported() {
     let changes = prop::collection::vec((words(ARGUMENTS).prop_map(String::from), junk()), 0..4);
-    let calls = prop::collection::vec((changes, words("xoxb-a xoxb-a xoxp-a xoxp-theo-member xoxp-mira-admin")), 100);
+    let tokens = words("xoxb-a xoxb-a xoxp-a xoxp-theo-member xoxp-mira-admin");
+    let calls = prop::collection::vec((changes, tokens), SERVICE.operations().len());
     let operations = Just(SERVICE.operations()).prop_shuffle();
-    proptest!(config(24), |(operations in operations, calls in calls, checked in any::<Index>())| {
+    proptest!(cases(24), |(operations in operations, calls in calls, checked in any::<Index>())| {
         let slack = Slack(BUSY.at(BUSY.instance.fork()));
         for (index, (operation, (changes, token))) in operations.iter().zip(calls).enumerate() {
             let before = (index % 8 == checked.index(8)).then(|| slack.instance.export().unwrap());
@@ -111,7 +102,7 @@ fn storing_stored_text_again_changes_nothing() {
     let slack = Slack::team();
     let texts =
         jumble("< > & | @ # ! ( ) . * é &amp; &lt; theo general here U0SOUNDSTAGE https:// example.com mailto:");
-    proptest!(config(500), |(text in texts, link_names: bool)| {
+    proptest!(cases(500), |(text in texts, link_names: bool)| {
         let post = |text: &Value, link_names| {
             let args = json!({"channel": "general", "text": text, "link_names": link_names});
             slack.call("chat.postMessage", args)["message"]["text"].take()
@@ -130,7 +121,7 @@ fn a_term_and_its_negation_split_the_messages() {
         words("in: from: to: with: has: hasmy: is: on: before: after: during: a the"),
         jumble("@ # < > | : * - / é theo general 2030 05 31 -9999 99999 may link eyes"),
     );
-    proptest!(config(200), |((name, rest) in terms)| {
+    proptest!(cases(200), |((name, rest) in terms)| {
         let term = format!("{name}{}", rest.replace(' ', ""));
         prop_assert_eq!(total(term.clone()).unwrap() + total(format!("-{term}")).unwrap(), all);
         total(format!("{name}\"{rest} OR -"));
@@ -145,7 +136,7 @@ fn any_blocks_are_refused_or_kept_whole() {
         words("text elements title"),
         junk(),
     );
-    proptest!(config(500), |((kind, field, value) in block)| {
+    proptest!(cases(500), |((kind, field, value) in block)| {
         let block = json!({"type": kind, field: value, "block_id": "b"});
         let answer = slack.ok("POST /api/chat.postMessage", json!({"channel": "general", "blocks": [block]}));
         prop_assert!(answer["error"] == "invalid_blocks" || answer["message"]["blocks"] == json!([block]), "{answer}");
@@ -155,7 +146,7 @@ fn any_blocks_are_refused_or_kept_whole() {
 #[test]
 fn a_canvas_gives_back_its_markdown() {
     let slack = Slack::named("empty");
-    proptest!(config(200), |(lines in prop::collection::vec(jumble("# ``` | - é text"), 0..8))| {
+    proptest!(cases(200), |(lines in prop::collection::vec(jumble("# ``` | - é text"), 0..8))| {
         let markdown: String = ["Top".into()].iter().chain(&lines).map(|line| format!("{line}\n")).collect();
         let document = json!({"type": "markdown", "markdown": markdown});
         let canvas = slack.call("canvases.create", json!({"document_content": document}));
@@ -168,7 +159,7 @@ fn pages_of_any_size_give_each_message_once() {
     let slack = Slack::named("busy-workspace");
     let channel = slack.channel("product");
     let all = each("ts", &slack.call("conversations.history", json!({"channel": channel, "limit": 999}))["messages"]);
-    proptest!(config(12), |(limit in 1..120, oldest in 0..2)| {
+    proptest!(cases(12), |(limit in 1..120, oldest in 0..2)| {
         let (mut cursor, mut pages) = (json!(""), Vec::new());
         while !cursor.is_null() {
             let args = json!({"channel": channel, "limit": limit, "oldest": oldest, "cursor": cursor});

@@ -3,7 +3,7 @@
 use soundstage_kit::{Patch, SeedError};
 
 use super::format::{CouponSeed, CustomerSeed, ProductSeed, Seed};
-use super::{Timeline, card, each, labels, placed};
+use super::{Timeline, card, labels, placed, with_places};
 use crate::DUMMY_WEBHOOK_SECRET;
 use crate::admit::is_key;
 use crate::error::{Result, allow};
@@ -16,10 +16,10 @@ pub(super) fn introduce(stripe: &mut Stripe, seed: &Seed, timeline: &Timeline) -
     let long_ago = timeline.now - YEAR;
     stripe.context.now = long_ago;
     account(stripe, seed)?;
-    for (place, given) in each("coupons", &seed.coupons) {
+    for (place, given) in with_places("coupons", &seed.coupons) {
         coupon(stripe, given).map_err(placed(&place))?;
     }
-    for (place, given) in each("webhook_endpoints", &seed.webhook_endpoints) {
+    for (place, given) in with_places("webhook_endpoints", &seed.webhook_endpoints) {
         let id = stripe.claim(given.id.as_deref()).map_err(placed(&place))?;
         let (url, enabled_events) = (Some(given.url.clone()), given.events.clone().or(Some(vec!["*".into()])));
         let fields =
@@ -27,11 +27,11 @@ pub(super) fn introduce(stripe: &mut Stripe, seed: &Seed, timeline: &Timeline) -
         stripe.create_endpoint(id, fields).map_err(placed(&place))?;
         stripe[id].secret = given.secret.clone().unwrap_or(DUMMY_WEBHOOK_SECRET.into());
     }
-    for (place, given) in each("products", &seed.products) {
+    for (place, given) in with_places("products", &seed.products) {
         stripe.context.now = timeline.time(given.created, long_ago);
         product(stripe, given, &place)?;
     }
-    for (place, given) in each("customers", &seed.customers) {
+    for (place, given) in with_places("customers", &seed.customers) {
         stripe.context.now = timeline.time(given.created, long_ago);
         customer(stripe, given).map_err(placed(&place))?;
     }
@@ -79,7 +79,7 @@ fn account(stripe: &mut Stripe, seed: &Seed) -> Result<(), SeedError> {
     assign(&mut account.after_retries, given.after_retries);
     assign(&mut account.permissions, seed.permissions.clone());
     check_resources(&account.permissions, "permissions")?;
-    for (place, given) in each("keys", &seed.keys) {
+    for (place, given) in with_places("keys", &seed.keys) {
         check_resources(&given.permissions, &format!("{place}.permissions"))?;
         if !is_key(&given.key)
             || given.key.starts_with("pk_")
@@ -112,7 +112,7 @@ fn product(stripe: &mut Stripe, given: &ProductSeed, place: &str) -> Result<(), 
     let (id, name, description) = (given.id.clone(), Some(given.name.clone()), Patch::Set(given.description.clone()));
     let fields = ProductFields { id, name, description, metadata: labels(&given.metadata), ..ProductFields::default() };
     let product = stripe.create_product(fields).map_err(placed(place))?;
-    for (place, price) in each(&format!("{place}.prices"), &given.prices) {
+    for (place, price) in with_places(&format!("{place}.prices"), &given.prices) {
         let (interval, interval_count) = (price.interval, price.interval_count);
         let fields = PriceFields {
             product: Some(product.to_string()),

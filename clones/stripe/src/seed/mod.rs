@@ -9,6 +9,7 @@ mod story;
 pub(crate) use self::format::Seed;
 pub(crate) use self::records::export;
 use jiff::Timestamp;
+use soundstage_kit::with_places;
 use soundstage_kit::{Moment, Patch, SeedError};
 
 use self::format::{ItemSeed, Labels};
@@ -67,11 +68,6 @@ pub(crate) fn build(mut seed: Seed, now: Timestamp) -> Result<Stripe, SeedError>
 
 fn placed(place: &str) -> impl FnOnce(Error) -> SeedError {
     move |error| SeedError::at(place, error.message())
-}
-
-/// Each item of a list, with its place.
-fn each<'a, T>(list: &str, items: &'a [T]) -> impl Iterator<Item = (String, &'a T)> {
-    items.iter().enumerate().map(move |(index, item)| (format!("{list}[{index}]"), item))
 }
 
 fn labels(labels: &Labels) -> MetadataPatch {

@@ -8,7 +8,7 @@ use soundstage_kit::{Patch, SeedError};
 
 use super::cast::made;
 use super::format::{InvoiceSeed, PaymentSeed, Seed, SessionSeed, SubscriptionSeed};
-use super::{Timeline, card, customer, each, item, items, labels, placed, price};
+use super::{Timeline, card, customer, item, items, labels, placed, price, with_places};
 use crate::error::{Error, Result};
 use crate::model::{
     CancelFields, CaptureMethod, Charge, Collecting, Conduct, Customer, CustomerFields, DiscountFields, EndBehavior,
@@ -20,7 +20,7 @@ use crate::model::{
 pub(super) fn plan<'a>(stripe: &Stripe, seed: &'a Seed, timeline: &mut Timeline<'a>) -> Result<(), SeedError> {
     let (now, customers) = (timeline.now, made::<Customer>(stripe, seed.customers.len()));
     let named = |name: &str, place: &str| customer(stripe, name).map_err(placed(&format!("{place}.customer")));
-    for (place, given) in each("payments", &seed.payments) {
+    for (place, given) in with_places("payments", &seed.payments) {
         let payer = given.customer.as_ref().map(|name| named(name, &place)).transpose()?;
         let is_unreliable = customers
             .iter()
@@ -31,18 +31,18 @@ pub(super) fn plan<'a>(stripe: &Stripe, seed: &'a Seed, timeline: &mut Timeline<
             .filter(|_| given.card.is_none() && !is_unreliable);
         payment(timeline, &place, given, payer, saved);
     }
-    for (place, given) in each("subscriptions", &seed.subscriptions) {
+    for (place, given) in with_places("subscriptions", &seed.subscriptions) {
         subscription(timeline, &place, given, named(&given.customer, &place)?);
     }
-    for (place, given) in each("invoices", &seed.invoices) {
+    for (place, given) in with_places("invoices", &seed.invoices) {
         let customer = named(&given.customer, &place)?;
         timeline.add(timeline.time(given.created, now), &place, move |stripe| invoice(stripe, given, customer));
     }
-    for (place, given) in each("checkout_sessions", &seed.checkout_sessions) {
+    for (place, given) in with_places("checkout_sessions", &seed.checkout_sessions) {
         let customer = given.customer.as_ref().map(|name| named(name, &place)).transpose()?;
         timeline.add(timeline.time(given.created, now), &place, move |stripe| session(stripe, given, customer));
     }
-    for (place, given) in each("payment_links", &seed.payment_links) {
+    for (place, given) in with_places("payment_links", &seed.payment_links) {
         timeline.add(timeline.time(given.created, now), &place, |stripe| {
             let (id, line_items) = (stripe.claim(given.id.as_deref())?, items(stripe, &given.items)?);
             let (allow_promotion_codes, metadata) = (given.allow_promotion_codes, labels(&given.metadata));
@@ -54,14 +54,14 @@ pub(super) fn plan<'a>(stripe: &Stripe, seed: &'a Seed, timeline: &mut Timeline<
             Ok(())
         });
     }
-    for (place, given) in each("payouts", &seed.payouts) {
+    for (place, given) in with_places("payouts", &seed.payouts) {
         timeline.add(timeline.time(given.created, now), &place, |stripe| {
             let (amount, currency) = (within(given.amount, 1, MAX_TOTAL, "amount")?, stripe.account().currency);
             stripe.pay_out(Payout { amount, currency, description: given.description.clone(), ..Payout::default() });
             Ok(())
         });
     }
-    for ((place, given), id) in each("customers", &seed.customers).zip(customers) {
+    for ((place, given), id) in with_places("customers", &seed.customers).zip(customers) {
         if let Some(method) = given.card_fails_from.and(stripe[id].default_payment_method) {
             timeline.add(timeline.time(given.card_fails_from, now), &place, move |stripe| {
                 stripe[method].card.conduct = Conduct::DeclinesCharges;
@@ -109,7 +109,7 @@ fn payment<'a>(
         intent.set(stripe.claim(given.id.as_deref())?);
         stripe.create_payment(intent.get(), fields).map(drop)
     });
-    for (place, refund) in each(&format!("{place}.refunds"), &given.refunds) {
+    for (place, refund) in with_places(&format!("{place}.refunds"), &given.refunds) {
         at = timeline.time(refund.created, at).max(at);
         let intent = made.clone();
         timeline.add(at, &place, move |stripe| {

@@ -3,19 +3,15 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 use soundstage_kit::Records;
+use soundstage_rig::cases;
 use soundstage_rig::{Client, check_export};
 use soundstage_stripe::SERVICE;
 
 use crate::books::audit;
 use crate::client::{DAY, Stripe, seeded, shop, text};
 use crate::listings::search;
-
-fn cases(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 200, ..Config::default() }
-}
 
 /// Every way in which money moves. `<name>` is a record of that collection, or one of the values in `fill`.
 /// `<name:status>` is usually one with that status.

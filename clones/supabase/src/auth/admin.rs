@@ -16,7 +16,7 @@ pub(super) fn routes() -> Vec<Route> {
     vec![
         Route::get("auth/admin-list-users", ALL, list),
         Route::post("auth/admin-create-user", ALL, create),
-        Route::get("auth/admin-get-user", ONE, |project, call| ok(&user_at(project, call)?.view())),
+        Route::get("auth/admin-get-user", ONE, |project, call| ok(user_at(project, call)?.view())),
         Route::put("auth/admin-update-user", ONE, update),
         Route::delete("auth/admin-delete-user", ONE, delete),
     ]
@@ -63,7 +63,8 @@ fn list(project: &Project, call: &Call) -> Result {
     let links = Vec::from_iter(
         (page * size < total).then(|| link(page + 1, "next")).into_iter().chain([link(total.div_ceil(size), "last")]),
     );
-    let mut response = ok(&json!({"aud": "authenticated", "users": Value::from_iter(users.iter().map(User::view))}))?;
+    let mut response =
+        ok::<Error>(&json!({"aud": "authenticated", "users": Value::from_iter(users.iter().map(User::view))}))?;
     response.headers_mut().insert("x-total-count", total.into());
     response
         .headers_mut()
@@ -73,7 +74,7 @@ fn list(project: &Project, call: &Call) -> Result {
 
 fn create(project: &mut Project, call: &Call) -> Result {
     require_admin(call)?;
-    ok(&project.create_user(call, changes(call)?, taken())?.view())
+    ok(project.create_user(call, changes(call)?, taken())?.view())
 }
 
 fn update(project: &mut Project, call: &Call) -> Result {
@@ -85,7 +86,7 @@ fn update(project: &mut Project, call: &Call) -> Result {
     } else if changes.password.is_some() {
         project.logins.remove_where(|login| login.user == user.id);
     }
-    ok(&project.update_user(call, &user, changes)?.view())
+    ok(project.update_user(call, &user, changes)?.view())
 }
 
 fn delete(project: &mut Project, call: &Call) -> Result {
@@ -100,5 +101,5 @@ fn delete(project: &mut Project, call: &Call) -> Result {
             other => other,
         })?;
     project.logins.remove_where(|login| login.user == user.id);
-    ok(&json!({}))
+    ok(json!({}))
 }

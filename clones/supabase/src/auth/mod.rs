@@ -5,12 +5,13 @@ mod user;
 
 use http::StatusCode;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 use soundstage_kit::mint::{MIXED, Shape};
+use soundstage_kit::ok;
 use soundstage_kit::{Id, empty};
 
 use self::user::{Changes, User};
-use crate::admit::{Caller, bearer};
+use crate::admit::Caller;
 use crate::error::Error;
 use crate::{Call, Project, Result, Route, token};
 
@@ -40,14 +41,10 @@ pub(crate) fn routes() -> Vec<Route> {
         Route::post("auth/sign-up", "/auth/v1/signup", sign_up),
         Route::post("auth/token", "/auth/v1/token", grant),
         Route::post("auth/sign-out", "/auth/v1/logout", sign_out),
-        Route::get("auth/get-user", "/auth/v1/user", |project, call| ok(&signed_in(project, call)?.0.view())),
+        Route::get("auth/get-user", "/auth/v1/user", |project, call| ok(signed_in(project, call)?.0.view())),
         Route::put("auth/update-user", "/auth/v1/user", update_user),
     ];
     own.into_iter().chain(admin::routes()).collect()
-}
-
-fn ok(body: &Value) -> Result {
-    Ok(soundstage_kit::json(StatusCode::OK, body))
 }
 
 fn unprocessable(code: &str, message: &str) -> Error {
@@ -55,7 +52,7 @@ fn unprocessable(code: &str, message: &str) -> Error {
 }
 
 fn require_bearer(call: &Call) -> Result<Caller> {
-    match bearer(&call.request) {
+    match call.request.bearer() {
         Some(_) => Caller::of(call),
         None => Err(Error::new(StatusCode::UNAUTHORIZED, "no_authorization", "This endpoint requires a Bearer token")),
     }
@@ -144,7 +141,7 @@ fn issue(project: &mut Project, call: &Call, login: Id, user: &User) -> Result {
     }
     let refresh_token = Shape::Token("", 22, MIXED).mint((login << 32) + generation);
     project.refresh_tokens.insert(refresh_token.clone(), (key, generation));
-    ok(&json!({
+    ok(json!({
         "access_token": token::sign(&claims),
         "token_type": "bearer",
         "expires_in": LIFETIME_SECONDS,
@@ -178,5 +175,5 @@ fn update_user(project: &mut Project, call: &Call) -> Result {
         }
         project.logins.remove_where(|login| login.user == user.id && login.id != own);
     }
-    ok(&project.update_user(call, &user, Changes { password, user_metadata: data, ..Changes::default() })?.view())
+    ok(project.update_user(call, &user, Changes { password, user_metadata: data, ..Changes::default() })?.view())
 }

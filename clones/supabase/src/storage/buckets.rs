@@ -108,7 +108,7 @@ fn create(project: &mut Project, call: &Call) -> Result {
     // With a slash in it, a URL signed for this bucket would name a file of another.
     let id = Some(settings.id.clone().unwrap_or(name.clone())).filter(is_valid).ok_or_else(invalid)?;
     project.change::<Value>(project.as_caller(call)?, CREATE, &settings.parameters(&id)?)?;
-    ok(&json!({"name": name}))
+    ok(json!({"name": name}))
 }
 
 fn update(project: &mut Project, call: &Call) -> Result {

@@ -12,6 +12,9 @@ use serde_json::{Value, json};
 use soundstage_sql::Session;
 
 pub(crate) use self::upload::metadata;
+
+use soundstage_kit::ok;
+
 use crate::error::Error;
 use crate::project::select;
 use crate::{Call, Result, Route};
@@ -59,10 +62,6 @@ fn no_object() -> Error {
     Error::new(StatusCode::NOT_FOUND, "not_found", "Object not found")
 }
 
-fn ok(body: &impl Serialize) -> Result {
-    Ok(soundstage_kit::json(StatusCode::OK, body))
-}
-
 fn done(what: &str) -> Result {
-    ok(&json!({"message": format!("Successfully {what}")}))
+    ok(json!({"message": format!("Successfully {what}")}))
 }

@@ -48,7 +48,7 @@ struct Removal {
 fn upload(project: &mut Project, call: &Call, upserts: bool) -> Result {
     let (at, claims) = (Location::of(call)?, Caller::of(call)?.claims);
     let id = project.put_object(call, (project.as_caller(call)?, &claims["sub"]), &at, Upload::of(call)?, upserts)?;
-    ok(&json!({"Id": id, "Key": at.key()}))
+    ok(json!({"Id": id, "Key": at.key()}))
 }
 
 /// Anyone may read from a public bucket.
@@ -88,7 +88,7 @@ pub(super) fn send(project: &Project, call: &Call, object: &Object) -> Result {
 
 fn info(project: &Project, call: &Call) -> Result {
     let object = readable(project, call)?;
-    ok(&json!({
+    ok(json!({
         "id": object.id,
         "name": object.name,
         "bucket_id": object.bucket_id,
@@ -157,5 +157,5 @@ fn copy(project: &mut Project, call: &Call) -> Result {
         upload,
         wants_upsert(&call.request),
     )?;
-    ok(&json!({"Id": id, "Key": to.key()}))
+    ok(json!({"Id": id, "Key": to.key()}))
 }

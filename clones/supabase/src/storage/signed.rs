@@ -61,7 +61,7 @@ fn verify(call: &Call, scope: &str) -> Result<(Location, Value)> {
 fn sign_one(project: &Project, call: &Call) -> Result {
     let (at, signing) = (Location::of(call)?, Signing::of(call)?);
     at.find(project.as_caller(call)?)?;
-    ok(&json!({"signedURL": signing.url(call, &at)?}))
+    ok(json!({"signedURL": signing.url(call, &at)?}))
 }
 
 fn sign_many(project: &Project, call: &Call) -> Result {
@@ -93,7 +93,7 @@ fn sign_upload(project: &Project, call: &Call) -> Result {
     let end = call.now.as_second() + UPLOAD_SECONDS;
     let token =
         token::sign(&json!({"url": at.key(), "scope": "upload", "owner": owner, "upsert": upserts, "exp": end}));
-    ok(&json!({"url": format!("/object/upload/sign/{}?token={token}", at.key()), "token": token}))
+    ok(json!({"url": format!("/object/upload/sign/{}?token={token}", at.key()), "token": token}))
 }
 
 fn upload(project: &mut Project, call: &Call) -> Result {
@@ -105,5 +105,5 @@ fn upload(project: &mut Project, call: &Call) -> Result {
         Upload::of(call)?,
         claims["upsert"] == true,
     )?;
-    ok(&json!({"Key": at.key()}))
+    ok(json!({"Key": at.key()}))
 }

@@ -1,7 +1,6 @@
 #![allow(clippy::unwrap_used)]
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use soundstage_rig::{Client, check_seeds};
 use soundstage_tavily::SERVICE;
@@ -120,7 +119,7 @@ mod docs {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(soundstage_rig::cases(64))]
 
     #[test]
     fn any_page_is_found_by_its_word_with_a_score_in_range(text in "([a-zé#!/.: \n\"]|\\[x\\]\\(|\\)){0,60}", url in "https://a\\.b[/a?é#]{0,6}") {

@@ -75,7 +75,7 @@ fn link_branch(github: &mut GitHub, input: &Input) -> Result<Payload> {
         return Err(Error::unsupported("a linked branch in another repository than its issue's").into());
     }
     let name = input.get::<Option<String>>("name")?.filter(|name| !name.is_empty()).unwrap_or_else(|| {
-        let words = issue.title.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty());
+        let words = soundstage_kit::text::words(&issue.title);
         words.fold(issue.number.to_string(), |name, word| format!("{name}-{}", word.to_lowercase()))
     });
     add_ref(github, input, issue.repo, &branch_ref(&name))?;

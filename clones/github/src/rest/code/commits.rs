@@ -102,7 +102,7 @@ pub(super) fn long_page<T>(
     let link =
         |(rel, number): (_, usize)| format!("<{}>; rel=\"{rel}\"", call.request.url_with("page", &number.to_string()));
     let links = HeaderValue::try_from(Vec::from_iter(page.links(items.len()).map(link)).join(", "));
-    let mut response = ok(wrap(page.of(items.into_iter()).collect()))?;
+    let mut response = ok::<Error>(wrap(page.of(items.into_iter()).collect()))?;
     response.headers_mut().extend(links.ok().filter(|links| !links.is_empty()).map(|links| (LINK, links)));
     Ok(response)
 }

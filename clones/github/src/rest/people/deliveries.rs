@@ -75,8 +75,9 @@ fn list(github: &GitHub, call: &Call) -> Result<Response> {
         status.as_ref().is_none_or(|status| succeeded == (*status == Status::Success))
     };
     let mut rest = github.deliveries_to(hook).filter(|delivery| delivery.id <= first && fits(delivery));
-    let mut response =
-        ok(Vec::from_iter(rest.by_ref().take(page_size(call)).map(|each| view::brief_delivery(github, each))))?;
+    let mut response = ok::<Error>(Vec::from_iter(
+        rest.by_ref().take(page_size(call)).map(|each| view::brief_delivery(github, each)),
+    ))?;
     let next =
         rest.next().map(|next| format!("<{}>; rel=\"next\"", call.request.url_with("cursor", &next.id.to_string())));
     response.headers_mut().extend(next.and_then(|link| Some((LINK, HeaderValue::try_from(link).ok()?))));
