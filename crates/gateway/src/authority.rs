@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use rcgen::{
     BasicConstraints, CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
@@ -68,9 +68,7 @@ impl Authority {
         let key = new_key()?;
         let certificate = params.signed_by(&key, &self.issuer)?;
 
-        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but this TLS never crosses a network")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        Ok(ServerConfig::builder_with_provider(provider)
+        Ok(ServerConfig::builder_with_provider(soundstage_https::provider())
             .with_safe_default_protocol_versions()?
             .with_no_client_auth()
             .with_single_cert(vec![certificate.der().clone()], PrivatePkcs8KeyDer::from(key.serialize_der()).into())?)
@@ -92,6 +90,8 @@ fn params(names: Vec<String>, subject: &str, life: &Range<OffsetDateTime>) -> Re
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Arc;
+
     use rustls::pki_types::pem::PemObject;
     use rustls::pki_types::{CertificateDer, UnixTime};
     use rustls::time_provider::TimeProvider;

@@ -30,7 +30,7 @@ pub struct Misconfigured {
 }
 
 pub fn provider() -> Arc<rustls::crypto::CryptoProvider> {
-    #[allow(deprecated, reason = "the other provider needs a far larger C build")]
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but the other takes minutes to build")]
     Arc::new(rustls::crypto::ring::default_provider())
 }
 

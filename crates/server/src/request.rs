@@ -105,10 +105,14 @@ impl<T: DeserializeOwned> FromRequestParts<Arc<Daemon>> for Query<T> {
     type Rejection = Problem;
 
     async fn from_request_parts(head: &mut Parts, _: &Arc<Daemon>) -> Result<Self> {
-        let pairs = form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes());
-        let read = serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(pairs));
-        read.map(Self).map_err(|error| Problem::invalid(format!("the query will not do: {error}")))
+        query(head).map(Self)
     }
+}
+
+pub(crate) fn query<T: DeserializeOwned>(head: &Parts) -> Result<T> {
+    let pairs = form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes());
+    let read = serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(pairs));
+    read.map_err(|error| Problem::invalid(format!("the query will not do: {error}")))
 }
 
 pub(crate) struct Path<T>(pub(crate) T);

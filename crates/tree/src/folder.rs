@@ -194,3 +194,10 @@ pub fn replace_file(
 ) -> io::Result<()> {
     replace(folder, name, |draft| fill(&mut folder.create(draft, mode)?))
 }
+
+/// Replaces a file that only its owner may read, and waits until the disk has its content.
+pub fn save(folder: &Path, name: &str, content: &[u8]) -> io::Result<()> {
+    replace_file(&Folder::open(folder)?, name.as_ref(), 0o600, |file| {
+        io::Write::write_all(file, content).and_then(|()| file.sync_all())
+    })
+}

@@ -4,6 +4,7 @@
 mod copy;
 mod folder;
 mod measure;
+mod metered;
 mod pack;
 mod place;
 mod remove;
@@ -14,8 +15,9 @@ use std::io;
 use std::path::Path;
 
 pub use copy::copy;
-pub use folder::{Folder, replace_file};
+pub use folder::{Folder, replace_file, save};
 pub use measure::measure;
+pub use metered::Metered;
 pub use pack::{pack, pack_own};
 pub use place::{Distrusted, Place, check_links, create, open_file};
 pub use remove::remove;

@@ -13,7 +13,7 @@ use rustix::fs::{AtFlags, FileType, Mode, Timespec, Timestamps, linkat, symlinka
 use tar::{Archive, Entry, EntryType};
 
 use crate::folder::{Folder, plain, replace, replace_file, set_mode};
-use crate::{at, check_depth};
+use crate::{Metered, at, check_depth};
 
 /// The tar crate holds a long name in memory, however long.
 const MAX_HEADERS: u64 = 1024 * 1024;
@@ -127,22 +127,4 @@ impl Unpacker<'_> {
 
 fn printable(error: &io::Error) -> String {
     error.to_string().chars().take(200).flat_map(char::escape_debug).collect()
-}
-
-struct Metered<'a, R> {
-    from: R,
-    allowance: &'a Cell<u64>,
-}
-
-impl<R: Read> Read for Metered<'_, R> {
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        let length = self.from.read(into)?;
-        // A whole tar ends with a mark, so its reader never gets this far.
-        if length == 0 && !into.is_empty() {
-            return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "it ends too soon"));
-        }
-        let left = self.allowance.get().checked_sub(length as u64);
-        self.allowance.set(left.ok_or_else(|| io::Error::other("a header is too long"))?);
-        Ok(length)
-    }
 }

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{WebPkiServerVerifier, verify_server_name};
-use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
+use soundstage_https::provider;
 use tokio::time::timeout;
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
@@ -22,14 +22,6 @@ static CLIENT: LazyLock<Option<ClientConfig>> = LazyLock::new(|| {
     let client = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions().ok()?;
     Some(client.dangerous().with_custom_certificate_verifier(verifier(None)?).with_no_client_auth())
 });
-
-fn provider() -> Arc<CryptoProvider> {
-    #[allow(
-        deprecated,
-        reason = "ring has no post-quantum key exchange, but the other provider takes minutes to build"
-    )]
-    Arc::new(rustls::crypto::ring::default_provider())
-}
 
 /// Trusts these authorities, or else the host's. None if there is not one that can be used.
 pub fn verifier(listed: Option<Vec<CertificateDer<'static>>>) -> Option<Arc<dyn ServerCertVerifier>> {

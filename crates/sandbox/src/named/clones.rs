@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use soundstage_backend::PRIVATE;
 use soundstage_kit::{Clock, Export, Instance, Setting, Turn};
-use soundstage_tree::{Folder, replace_file};
+use soundstage_tree::save;
 
 use super::Named;
 use super::protocol::{Reply, Request};
@@ -119,8 +119,5 @@ fn read_clock(folder: &Path) -> Result<Setting, Error> {
 }
 
 fn write_clock(folder: &Path, setting: Setting) -> io::Result<()> {
-    let text = serde_json::to_vec(&ClockFile { version: VERSION, setting })?;
-    replace_file(&Folder::open(&place(folder))?, CLOCK.as_ref(), 0o600, |file| {
-        file.write_all(&text).and_then(|()| file.sync_all())
-    })
+    save(&place(folder), CLOCK, &serde_json::to_vec(&ClockFile { version: VERSION, setting })?)
 }

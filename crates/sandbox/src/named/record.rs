@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use soundstage_kit::Clock;
-use soundstage_tree::{Folder, replace_file};
+use soundstage_tree::save;
 
 use crate::{Error, Net, Options, State};
 
@@ -59,10 +59,7 @@ impl Record {
     }
 
     pub(crate) fn write(&self, folder: &Path) -> io::Result<()> {
-        let text = serde_json::to_vec_pretty(self)?;
-        replace_file(&Folder::open(folder)?, FILE.as_ref(), 0o600, |file| {
-            file.write_all(&text).and_then(|()| file.sync_all())
-        })?;
+        save(folder, FILE, &serde_json::to_vec_pretty(self)?)?;
         File::open(folder)?.sync_all()
     }
 }

@@ -85,7 +85,7 @@ struct Notes {
 
 impl Notes {
     fn of(leased: &Leased) -> Option<Self> {
-        Self::deserialize(leased.lease().notes.get(NAME)?).ok()
+        leased.note(NAME)
     }
 }
 

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use soundstage_sandbox::Name;
-use soundstage_tree::{Folder, replace_file};
+use soundstage_tree::save;
 
 use crate::tokens::Owner;
 
@@ -55,9 +55,6 @@ impl Lease {
     }
 
     pub(super) fn write(&self, folder: &Path) -> io::Result<()> {
-        let text = serde_json::to_vec_pretty(self)?;
-        replace_file(&Folder::open(folder)?, FILE.as_ref(), 0o600, |file| {
-            file.write_all(&text).and_then(|()| file.sync_data())
-        })
+        save(folder, FILE, &serde_json::to_vec_pretty(self)?)
     }
 }

@@ -67,6 +67,11 @@ impl Leased {
         self.lease.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// What a dialect has noted in the lease. None if the sandbox was made in some other way.
+    pub(crate) fn note<T: serde::de::DeserializeOwned>(&self, dialect: &str) -> Option<T> {
+        T::deserialize(self.lease().notes.get(dialect)?).ok()
+    }
+
     /// The change is on disk before it holds.
     pub(crate) async fn update(self: &Arc<Self>, change: impl FnOnce(&mut Lease) + Send + 'static) -> Result<()> {
         let leased = self.clone();

@@ -55,8 +55,7 @@ pub(super) async fn server_in(sandbox: &Sandbox) -> Result<Option<Job>> {
 impl Runtime {
     /// None if it was made in some other way.
     pub(super) fn of(leased: Arc<Leased>) -> Option<Self> {
-        let launch = Launch::deserialize(leased.lease().notes.get(NOTE)?).ok()?;
-        Some(Self { leased, launch })
+        Some(Self { launch: leased.note(NOTE)?, leased })
     }
 
     pub(super) async fn by_session(daemon: &Daemon, owner: &Owner, session: &str) -> Result<Self> {

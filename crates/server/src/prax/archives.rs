@@ -11,6 +11,7 @@ use futures_util::TryStreamExt;
 use http::StatusCode;
 use serde_json::{Value, json};
 use soundstage_sandbox::Kind;
+use soundstage_tree::Metered;
 use tar::{Archive, Builder, EntryType, Header};
 use tokio::io::AsyncWriteExt;
 use tokio::task::block_in_place;
@@ -95,7 +96,7 @@ fn open(file: &File) -> io::Result<Box<dyn Read + Send>> {
 fn count_files(from: impl Read, most: u64) -> Result<usize> {
     let malformed = |error| Problem::invalid(format!("the body is not a whole tar, plain or gzipped: {error}"));
     let allowance = Cell::new(MAX_HEADERS);
-    let mut archive = Archive::new(Rationed { from, allowance: &allowance });
+    let mut archive = Archive::new(Metered { from, allowance: &allowance });
     let (mut files, mut left) = (0, most);
     for (index, member) in archive.entries().map_err(malformed)?.enumerate() {
         let mut member = member.map_err(malformed)?;
@@ -116,24 +117,6 @@ fn count_files(from: impl Read, most: u64) -> Result<usize> {
         files += usize::from(kind.is_file());
     }
     Ok(files)
-}
-
-struct Rationed<'a, R> {
-    from: R,
-    allowance: &'a Cell<u64>,
-}
-
-impl<R: Read> Read for Rationed<'_, R> {
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        let length = self.from.read(into)?;
-        // A whole tar's reader stops at its end mark.
-        if length == 0 && !into.is_empty() {
-            return Err(io::ErrorKind::UnexpectedEof.into());
-        }
-        let left = self.allowance.get().checked_sub(length as u64);
-        self.allowance.set(left.ok_or_else(|| io::Error::other("a header is too long"))?);
-        Ok(length)
-    }
 }
 
 fn too_many() -> Problem {

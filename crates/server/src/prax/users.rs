@@ -118,5 +118,5 @@ impl Caller {
 }
 
 fn user_of(leased: &Leased) -> Option<User> {
-    Some(User(leased.lease().notes.get(PRAX)?.as_str()?.into()))
+    leased.note(PRAX).map(User)
 }

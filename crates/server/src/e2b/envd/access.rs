@@ -32,8 +32,7 @@ pub(super) struct FileQuery {
 
 impl FileQuery {
     pub(super) fn of(head: &Parts) -> Result<Self> {
-        let read = serde_urlencoded::from_str(head.uri.query().unwrap_or_default());
-        read.map_err(|error| Problem::invalid(format!("the query will not do: {error}")))
+        crate::request::query(head)
     }
 
     fn is_signed_by(&self, token: &str, operation: &str) -> bool {
