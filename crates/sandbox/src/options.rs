@@ -144,7 +144,7 @@ impl Options {
             is_proxied: settings.low_fidelity && settings.backend == Some(Choice::Local),
             ports: ports(settings),
             limits: Limits {
-                memory: limit(settings.memory, MEMORY),
+                memory: limit(settings.memory, settings.usual_memory.unwrap_or(MEMORY)),
                 cpus: limit(settings.cpus, CPUS),
                 pids: limit(settings.pids, PIDS),
             },

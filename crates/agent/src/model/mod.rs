@@ -83,6 +83,7 @@ impl Model {
         };
         let key = provider.key();
         if key.is_none() && provider.own_server().is_none() {
+            let name = named.unwrap_or(name).trim();
             return Err(misconfigured(format!("`{name}` needs {}, which is not set", provider.key_variable())));
         }
         let url =

@@ -54,7 +54,12 @@ pub(super) fn prepare(
     let keys = Keys::take(
         &mut config,
         dropped,
-        &Source { home: home.as_deref(), has_own_config: wishes.config.is_none(), is_the_users },
+        &Source {
+            home: home.as_deref(),
+            has_own_config: wishes.config.is_none(),
+            is_the_users,
+            programs: soundstage_sandbox::Programs::beside(settings),
+        },
     )?;
     config["gateway"] = json!({"mode": "local", "bind": "loopback", "auth": {"mode": "token", "token": "soundstage"}});
     choose_a_model(&mut config, &keys, settings)?;

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use serde_json::Value;
-use soundstage_sandbox::{Choice, Error, Origin, Services, Settings, is_secret};
+use soundstage_sandbox::{Choice, Error, Origin, Programs, Services, Settings, is_secret};
 
 /// A provider as OpenClaw names it, the variable that it reads the key from, and where that key goes.
 const PROVIDERS: [(&str, &str, &str); 12] = [
@@ -40,6 +40,7 @@ pub(super) struct Source<'a> {
     pub has_own_config: bool,
     /// Both are the user's own. Any other may have come with a stranger's repository.
     pub is_the_users: bool,
+    pub programs: Programs,
 }
 
 /// What was found, and what becomes of it.
@@ -93,7 +94,7 @@ impl Keys {
         for (_, variable, host) in PROVIDERS {
             keys.variables.remove(variable).inspect(|value| keys.grant(variable, value, host));
         }
-        home.inspect(|home| keys.take_logins(home));
+        home.inspect(|home| keys.take_logins(home, &source.programs));
         keys.scrub(config, "");
         for (name, value) in std::mem::take(&mut keys.variables) {
             match is_secret(&name, &value) {
@@ -143,7 +144,7 @@ impl Keys {
     }
 
     /// The logins that `openclaw onboard` saves. A copy of an OAuth login would end the original when it is refreshed.
-    fn take_logins(&mut self, home: &Path) {
+    fn take_logins(&mut self, home: &Path, programs: &Programs) {
         let agents =
             fs::read_dir(home.join("agents")).into_iter().flatten().flatten().map(|entry| entry.path().join("agent"));
         let mut agents = Vec::from_iter(agents);
@@ -153,7 +154,7 @@ impl Keys {
             .map(|folder| folder.join("openclaw-agent.sqlite"))
             .chain([home.join("state/openclaw.sqlite")]);
         let databases = Vec::from_iter(databases.filter(|file| file.is_file()));
-        let saved = if databases.is_empty() { Some(String::new()) } else { logins_in(&databases) };
+        let saved = if databases.is_empty() { Some(String::new()) } else { logins_in(&databases, programs) };
         self.left_out
             .extend(saved.is_none().then(|| "its saved logins, which take Node 22 or later to read".to_owned()));
         let older = agents.iter().filter_map(|folder| fs::read_to_string(folder.join("auth-profiles.json")).ok());
@@ -251,9 +252,9 @@ impl Keys {
     }
 }
 
-fn logins_in(databases: &[std::path::PathBuf]) -> Option<String> {
+fn logins_in(databases: &[std::path::PathBuf], programs: &Programs) -> Option<String> {
     let folder = tempfile::tempdir().ok()?;
-    let mut node = std::process::Command::new("node");
+    let mut node = programs.command("node").ok()?;
     node.args(["-e", READ_LOGINS]).current_dir(&folder);
     for (index, database) in databases.iter().enumerate() {
         fs::copy(database, folder.path().join(format!("{index}.sqlite"))).ok()?;

@@ -15,7 +15,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use serde_json::Value;
-use soundstage_sandbox::{Captured, Choice, Command, Error, Kept, Process, Sandbox, Services, Settings, State};
+use soundstage_sandbox::{Captured, Command, Error, Kept, Process, Sandbox, Services, Settings, State};
 
 use self::package::Package;
 use crate::{Mishap, Turn, invalid};
@@ -72,7 +72,7 @@ impl OpenClaw {
         notice: &mut dyn FnMut(String),
     ) -> Result<Self, Error> {
         let prepared = home::prepare(wishes, settings, services, notice)?;
-        settings.memory = settings.memory.or(Some(Some(MEMORY)).filter(|_| settings.backend != Some(Choice::Local)));
+        settings.usual_memory = Some(MEMORY);
         let package = Package::obtain(wishes.version.as_deref().unwrap_or("latest"), settings, state, notice).await?;
         settings.volumes.get_or_insert_default().extend(package.mount());
         Ok(Self { package, agent: prepared.agent, home: Mutex::new(prepared.tar), is_stateful: wishes.is_stateful })

@@ -2,11 +2,10 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use std::time::Duration;
 
 use serde_json::Value;
-use soundstage_sandbox::{Choice, Command, Error, Mount, Net, Options, Sandbox, Settings, State};
+use soundstage_sandbox::{Choice, Command, Error, Mount, Net, Options, Programs, Sandbox, Settings, State};
 
 use super::invalid;
 
@@ -40,9 +39,12 @@ impl Package {
                 "--openclaw-version: `{version}` will not do: expected a version, or a tag such as `latest`"
             )));
         }
-        let folder = state.agents("openclaw")?;
-        let version =
-            if folder.join(version).is_dir() { version.to_owned() } else { resolve(version, &folder, notice)? };
+        let (folder, programs) = (state.agents("openclaw")?, &Programs::beside(settings));
+        let version = if folder.join(version).is_dir() {
+            version.to_owned()
+        } else {
+            resolve(programs, version, &folder, notice)?
+        };
         let installed = at(folder.join(&version));
         if installed.prefix.is_dir() {
             return installed.launch(false, settings, state).await.map(|()| installed);
@@ -52,7 +54,7 @@ impl Package {
         let staging = tempfile::Builder::new().prefix(".part-").tempdir_in(&folder).map_err(invalid)?;
         let staged = at(staging.path().join("openclaw"));
         let flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--prefix", "openclaw"];
-        npm(&[&["install", &format!("openclaw@{version}")], &flags[..]].concat(), staging.path())?;
+        npm(programs, &[&["install", &format!("openclaw@{version}")], &flags[..]].concat(), staging.path())?;
         // Its first launch finishes the install.
         staged.launch(true, settings, state).await?;
         if fs::rename(&staged.prefix, &installed.prefix).is_err() && !installed.prefix.is_dir() {
@@ -107,8 +109,9 @@ impl Package {
 }
 
 /// The version that a tag stands for. With no registry in reach, `latest` is the last one installed.
-fn resolve(wanted: &str, folder: &Path, notice: &mut dyn FnMut(String)) -> Result<String, Error> {
+fn resolve(programs: &Programs, wanted: &str, folder: &Path, notice: &mut dyn FnMut(String)) -> Result<String, Error> {
     let asked = npm(
+        programs,
         &["view", &format!("openclaw@{wanted}"), "version", "--json", "--fetch-retries=0", "--fetch-timeout=20000"],
         folder,
     );
@@ -131,8 +134,8 @@ fn resolve(wanted: &str, folder: &Path, notice: &mut dyn FnMut(String)) -> Resul
 }
 
 /// In a folder of ours, so that a project's `.npmrc` has no say.
-fn npm(arguments: &[&str], folder: &Path) -> Result<String, Error> {
-    let output = std::process::Command::new("npm").args(arguments).current_dir(folder).stdin(Stdio::null()).output();
+fn npm(programs: &Programs, arguments: &[&str], folder: &Path) -> Result<String, Error> {
+    let output = programs.command("npm").and_then(|mut npm| npm.args(arguments).current_dir(folder).output());
     let output =
         output.map_err(|error| invalid(format!("OpenClaw is installed with npm, which cannot be run: {error}")))?;
     if output.status.success() {

@@ -2,12 +2,10 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::io::Read;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::path::Path;
+use std::time::Duration;
 
-use crate::{Options, Sandbox};
+use crate::{Options, Programs, Sandbox, output_within};
 
 const VARIABLES: &[&str] = &[
     "CLICOLOR",
@@ -89,27 +87,8 @@ impl Options {
     }
 
     fn ask_git(&self) -> Option<String> {
-        // `PATH` may lead into the workspace, as with a virtualenv.
-        let (distrusted, path) = (self.distrusted(), env::var_os("PATH").unwrap_or_default());
-        let is_trusted = |git: &PathBuf| {
-            git.is_absolute()
-                && git.is_file()
-                && soundstage_tree::check_links(git, &distrusted).is_ok()
-                && git.canonicalize().is_ok_and(|real| !distrusted.iter().any(|folder| real.starts_with(folder)))
-        };
-        let folders = [PathBuf::from("/usr/bin")].into_iter().chain(env::split_paths(&path));
-        let mut git = Command::new(folders.map(|folder| folder.join("git")).find(is_trusted)?);
+        let mut git = Programs(self.distrusted()).git().ok()?;
         git.args(["config", "--global", "--includes", "--null", "--get-regexp", r"^user\.(name|email)$"]);
-        git.current_dir(self.workspace().unwrap_or(Path::new("/")));
-        let mut git = git.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
-        let started = Instant::now();
-        while git.try_wait().ok()?.is_none() {
-            if started.elapsed() > PATIENCE {
-                let _ = git.kill();
-            }
-            std::thread::sleep(Duration::from_millis(1));
-        }
-        let mut settings = String::new();
-        git.stdout?.read_to_string(&mut settings).ok().map(|_| settings)
+        output_within(PATIENCE, git.current_dir(self.workspace().unwrap_or(Path::new("/"))))
     }
 }

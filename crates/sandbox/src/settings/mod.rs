@@ -166,6 +166,8 @@ pub struct Settings {
     pub publish: Option<Vec<Port>>,
     pub fixed_ports: Option<bool>,
     pub memory: Option<Option<u64>>,
+    /// In place of the default. Like that, it gives only a notice where it cannot be enforced.
+    pub usual_memory: Option<u64>,
     pub cpus: Option<Option<f64>>,
     pub pids: Option<Option<u64>>,
     pub disk: Option<Option<u64>>,
@@ -434,6 +436,7 @@ impl Settings {
             publish: self.publish.or(below.publish),
             fixed_ports: self.fixed_ports.or(below.fixed_ports),
             memory: self.memory.or(below.memory),
+            usual_memory: self.usual_memory.or(below.usual_memory),
             cpus: self.cpus.or(below.cpus),
             pids: self.pids.or(below.pids),
             disk: self.disk.or(below.disk),

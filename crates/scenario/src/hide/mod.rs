@@ -7,6 +7,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use soundstage_sandbox::Programs;
+
 use self::search::Search;
 use crate::scenario::Scenario;
 
@@ -21,7 +23,7 @@ pub struct Hidden {
 }
 
 impl Hidden {
-    pub fn find(scenarios: &[Scenario], workspace: Option<&Path>) -> Self {
+    pub fn find(scenarios: &[Scenario], workspace: Option<&Path>, programs: &Programs) -> Self {
         let given: BTreeSet<_> = scenarios.iter().filter_map(|scenario| scenario.path.canonicalize().ok()).collect();
         let seeds: BTreeSet<_> = scenarios.iter().flat_map(|scenario| scenario.seed_files.iter().cloned()).collect();
         let found = Search { given: &given, seeds: &seeds, workspace }.run();
@@ -33,7 +35,8 @@ impl Hidden {
         let above = files.iter().map(PathBuf::as_path).chain(workspace).flat_map(Path::ancestors);
         let above = above.collect::<BTreeSet<_>>().into_iter().map(|folder| folder.join(".git"));
         let candidates: BTreeSet<_> = above.filter(|path| path.exists()).chain(found.repositories).collect();
-        let repositories = candidates.iter().flat_map(|candidate| git::folders_holding(candidate, &files)).collect();
+        let repositories =
+            candidates.iter().flat_map(|candidate| git::folders_holding(programs, candidate, &files)).collect();
         Self { files, repositories, truncated: found.truncated }
     }
 

@@ -54,7 +54,11 @@ fn what_is_hidden_depends_on_how_it_reads_and_where_it_is() {
             ("x/scenarios/y/c.md", among_scenarios),
         ];
         let places = places.map(|(name, expected)| (folder.write(name, text).canonicalize().unwrap(), expected));
-        let hidden = Hidden::find(&given, Some(&folder.path("").canonicalize().unwrap()));
+        let hidden = Hidden::find(
+            &given,
+            Some(&folder.path("").canonicalize().unwrap()),
+            &soundstage_sandbox::Programs(Vec::new()),
+        );
         for (path, expected) in places {
             assert_eq!(hidden.files.contains(&path), expected, "{path:?}: {text}");
         }

@@ -76,7 +76,7 @@ pub(super) fn admit(scenario: &Scenario, options: &Options) -> Result<(), Failur
 /// Hides the answers, and gets the backend ready. `is_watched` is whether a real agent will look at the workspace.
 pub(super) fn set_stage(scenarios: &[Scenario], options: &mut Options, is_watched: bool) -> Result<(), Failure> {
     let workspace = options.workspace();
-    let hidden = Hidden::find(scenarios, workspace);
+    let hidden = Hidden::find(scenarios, workspace, &soundstage_sandbox::Programs(options.distrusted()));
     for repository in
         hidden.repositories.iter().filter_map(|path| path.strip_prefix(workspace?).ok()).filter(|_| is_watched)
     {

@@ -86,6 +86,7 @@ as_each_user![
     copies_and_saved_reports_are_hidden,
     a_scenario_in_a_system_folder_is_hidden,
     git_is_hidden_when_it_holds_the_scenario,
+    no_git_in_the_workspace_runs_on_the_host,
     asking_git_runs_none_of_the_repositorys_programs
 ];
 
@@ -264,4 +265,16 @@ fn asking_git_runs_none_of_the_repositorys_programs(stage: &Stage) {
     stage.sh("soundstage run a.md -- true").exits(0, &["will not see .git"]);
     assert!(!stage.home.join("monitor.ran").exists());
     stage.sh("git ls-files && test -e ~/monitor.ran").success();
+}
+
+fn no_git_in_the_workspace_runs_on_the_host(stage: &Stage) {
+    stage.write("a.md", "## Prompt\nGo.\n## Criteria\n- [D] Fine => `true`");
+    stage.write(".venv/bin/git", "#!/bin/sh\ntouch ~/escaped");
+    stage.sh("git init -q && mkdir ~/bin && cp /usr/bin/git ~/bin && ln -s $PWD/.venv/bin ~/linked").success();
+    // Then without the system's own.
+    for _ in 0..2 {
+        let ran = stage.sh("PATH=.venv/bin:$PWD/.venv/bin:~/linked:~/bin:$PATH soundstage run a.md -- test -d .git");
+        assert!(ran.code == 0 && !stage.home.join("escaped").exists(), "{ran:?}");
+        stage.administer("mount --bind /dev/null /usr/bin/git");
+    }
 }
