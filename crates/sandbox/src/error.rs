@@ -112,6 +112,10 @@ impl Error {
         matches!(self, Self::NoBackend { .. } | Self::Backend(Engine(soundstage_engine::Error::Unreachable { .. })))
     }
 
+    pub fn is_of_a_limit(&self) -> bool {
+        matches!(self, Self::Backend(soundstage_backend::Error::Limits(_)))
+    }
+
     /// Whether `native` cannot work on this machine at all.
     pub(crate) fn is_forbidden(&self) -> bool {
         matches!(self, Self::Backend(soundstage_backend::Error::Forbidden { .. }))

@@ -23,6 +23,7 @@ mod request;
 mod response;
 mod tls;
 mod tokens;
+mod trial;
 
 use std::fs::File;
 use std::net::SocketAddr;
@@ -96,6 +97,7 @@ pub struct Server {
 
 impl Server {
     pub async fn bind(mut config: Config) -> Result<Self, Error> {
+        trial::try_the_limits(&config).await;
         if config.tls.is_none() && !config.is_behind_proxy && !config.listen.ip().to_canonical().is_loopback() {
             return Err(Error::Misconfigured {
                 problem: format!("plain HTTP on {} would show every token to the network", config.listen),

@@ -15,6 +15,7 @@ use soundstage_workspace::{Applied, Diff, Layer};
 use super::api::{
     Asked, ClockState, Described, Done, Exported, NO_SUCH_SANDBOX, PortUrls, SANDBOX_EXISTS, SecretSpec, Spec,
 };
+use super::doubt::Doubt;
 use super::http::MAX_ANSWER;
 use super::mirror::{self, Mirror};
 use super::{Remote, Stay, wishes};
@@ -35,6 +36,7 @@ impl Remote {
     /// This token's, by name.
     pub async fn list(&self, state: &State) -> Result<Vec<Listed>, Error> {
         let all: Vec<Described> = self.ask(Method::GET, "/v1/sandboxes", None).await?;
+        self.settle_doubts(state).await;
         let with_workspace = |Described { mut listed, .. }| {
             let record = listed.id.as_ref().and_then(|id| Mirror::of(state, self, id).record().ok().flatten());
             if let Some(workspace) = record.as_ref().and_then(|record| record.options.workspace()) {
@@ -75,7 +77,9 @@ impl Far {
 
     pub async fn join(&self, given: &Settings, trace: bool) -> Result<Sandbox, Error> {
         given.check_needs_no_profile()?;
-        let record = self.mirror().await?.record()?;
+        let mirror = self.mirror().await?;
+        Doubt::left_on(&mirror).into_iter().for_each(Doubt::lift);
+        let record = mirror.record()?;
         let here = Settings { remote: Some(self.remote.clone()), ..given.about_the_workspace() };
         if let Some((flag, wanted, has)) =
             record.as_ref().map(|it| contradiction::find(&here, it)).transpose()?.flatten()
@@ -113,8 +117,13 @@ impl Far {
     }
 
     pub async fn remove(&self) -> Result<Vec<String>, Error> {
-        let (mirror, notices) = (self.mirror().await?, self.act(Method::DELETE, "").await?);
-        mirror.forget().map(|()| notices)
+        self.remote.settle_doubts(&self.state).await;
+        let mirror = self.mirror().await?;
+        let doubt = mirror.folder.exists().then(|| Doubt::cast(&mirror)).flatten();
+        let notices = self.act(Method::DELETE, "").await?;
+        mirror.forget()?;
+        doubt.into_iter().for_each(Doubt::lift);
+        Ok(notices)
     }
 
     pub async fn snapshot(&self, tag: &Name) -> Result<Vec<String>, Error> {

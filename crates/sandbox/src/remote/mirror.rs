@@ -29,9 +29,12 @@ pub(super) struct Mirror {
 
 impl Mirror {
     /// Each daemon has a folder of its own, so that one cannot claim the id of another's sandbox.
+    pub(super) fn shelf(state: &State, remote: &Remote) -> PathBuf {
+        state.folder().join(REMOTE).join(String::from_iter(form_urlencoded::byte_serialize(remote.0.url.as_bytes())))
+    }
+
     pub(super) fn of(state: &State, remote: &Remote, id: &Name) -> Self {
-        let daemon: String = form_urlencoded::byte_serialize(remote.0.url.as_bytes()).collect();
-        Self { folder: state.folder().join(REMOTE).join(daemon).join(id), state: state.clone() }
+        Self { folder: Self::shelf(state, remote).join(id), state: state.clone() }
     }
 
     /// None if the sandbox was made elsewhere.

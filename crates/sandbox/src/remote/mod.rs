@@ -5,6 +5,7 @@
 
 mod access;
 pub mod api;
+mod doubt;
 mod far;
 mod http;
 mod mirror;

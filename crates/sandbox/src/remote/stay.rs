@@ -10,6 +10,7 @@ use tokio::io::split;
 use tokio::time::{sleep, timeout};
 
 use super::api::{Asked, Told};
+use super::doubt::Doubt;
 use super::mirror::{self, Mirror};
 use super::{Order, Tunnel, wishes};
 use crate::passing::write_back;
@@ -105,12 +106,11 @@ impl Stay {
         let Holder::Daemon(stay) = &mut sandbox.holder else { return Ok(sandbox) };
         match name {
             Some(_) => {
-                let established = mirror.establish(scratch.path(), &options);
-                let kept = async {
-                    established?;
-                    stay.tunnel.ask(&Asked::Keep).await
-                };
-                kept.await.inspect_err(|_| drop(mirror.forget()))?;
+                order.remote.settle_doubts(&options.state).await;
+                let doubt = Doubt::cast(&mirror);
+                mirror.establish(scratch.path(), &options).inspect_err(|_| drop(mirror.forget()))?;
+                stay.tunnel.ask(&Asked::Keep).await?;
+                doubt.into_iter().for_each(Doubt::lift);
             }
             None => stay.copy = layer.zip(Some(scratch)),
         }

@@ -98,3 +98,31 @@ fn each_way_to_fail_to_reach_a_daemon_says_why_as_user() {
     stage.write("soundstage.toml", config);
     stage.sh(bare).exits(125, &["a project's file cannot set"]);
 }
+
+/// A client that is killed as it makes or removes a sandbox leaves such a mark.
+#[test]
+fn only_a_baseline_in_doubt_goes_when_its_sandbox_has_gone_as_user() {
+    let stage = &Stage::new(User::Ordinary);
+    let _daemon = Daemon::start(stage, "");
+    let script = r#"declare -A ids; shelf() { echo ~/.local/state/soundstage/remote/*; }
+        for name in doubted sure alive busy; do
+            soundstage exec --name $name true
+            ids[$name]=$(api GET /v1/sandboxes/$name | python3 -c 'import json, sys; print(json.load(sys.stdin)["id"])')
+            [[ $name = sure ]] || touch $(shelf)/${ids[$name]}.doubt
+            [[ $name = alive ]] || api DELETE /v1/sandboxes/$name >/dev/null
+        done
+        show() { for name in doubted sure alive busy; do ls $(shelf) | grep -c ${ids[$name]} || true; done | xargs; }
+        flock $(shelf)/${ids[busy]}.doubt soundstage ls >/dev/null; show
+        soundstage exec --name alive true; show
+        soundstage rm alive; show"#;
+    assert_eq!(as_alice(stage, script).success(), "0 1 2 2\n0 1 1 2\n0 1 0 0");
+}
+
+#[test]
+fn the_operator_hears_of_a_limit_that_cannot_be_enforced_as_user() {
+    let stage = &Stage::new(User::Ordinary);
+    stage.administer("mount -t tmpfs -o ro tmpfs /sys/fs/cgroup");
+    let is_warned =
+        |options| Daemon::start(stage, options).log().iter().any(|it| it.to_string().contains("limit memory"));
+    assert!(!is_warned("") && is_warned("--memory 1g"));
+}
