@@ -1,6 +1,7 @@
 //! With the `embed` feature, builds this crate's own program as a static executable for `lib.rs` to include.
 
 use std::error::Error;
+use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -21,7 +22,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
         None => build(&out)?,
     };
-    fs::copy(&guest, out.join("guest")).map_err(|error| format!("cannot read {}: {error}", guest.display()))?;
+    let bytes = fs::read(&guest).map_err(|error| format!("cannot read {}: {error}", guest.display()))?;
+    let mut hasher = DefaultHasher::new();
+    hasher.write(&bytes);
+    println!("cargo::rustc-env=GUEST_FINGERPRINT={:016x}", hasher.finish());
+    fs::write(out.join("guest"), bytes)?;
     Ok(())
 }
 

@@ -47,6 +47,8 @@ pub struct Mount {
 #[derive(Clone, Copy)]
 pub struct Spec<'a> {
     pub host: &'a Host,
+    /// From [`native::keep_guest`]. Without it, the program is written into the sandbox.
+    pub guest: Option<&'a Path>,
     pub workspace: Option<&'a Mount>,
     /// A link to the workspace, where the root is the host's and nothing else stands there.
     pub workspace_alias: Option<&'a Path>,

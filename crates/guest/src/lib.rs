@@ -6,6 +6,9 @@ pub mod trust;
 /// A static Linux executable that needs nothing from the sandbox's files.
 #[cfg(feature = "embed")]
 pub static BINARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/guest"));
+/// Tells it from other builds.
+#[cfg(feature = "embed")]
+pub const FINGERPRINT: &str = env!("GUEST_FINGERPRINT");
 
 /// With this and the path of a socket, the guest connects to that twice: for its stream, and then for its door.
 pub const CONNECT: &str = "--connect";

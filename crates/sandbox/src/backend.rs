@@ -91,8 +91,10 @@ impl Options {
     }
 
     fn try_native(&self) -> Result<(), Error> {
+        let guest = self.state.guest();
         let spec = Spec {
             host: &self.host,
+            guest: guest.as_deref(),
             workspace: None,
             workspace_alias: None,
             copy_on_write: false,
@@ -201,6 +203,7 @@ impl Options {
                 Err(source) => return Err(Error::MountGone { path: mount.host.clone(), source }),
             }
         }
+        let guest = matches!(self.backend, Some(Backend::Native(_)) | None).then(|| self.state.guest()).flatten();
         // Made now, or they would not be hidden: the workload could make them, and we would then obey what it wrote.
         let writable = self.writable();
         for path in self.own_paths.iter().filter(|path| !path.exists()) {
@@ -216,6 +219,7 @@ impl Options {
         hidden.dedup();
         let spec = Spec {
             host: &self.host,
+            guest: guest.as_deref(),
             workspace: self.workspace.as_ref(),
             workspace_alias: self.workspace_alias.as_deref(),
             copy_on_write: self.is_layered(),

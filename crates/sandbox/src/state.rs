@@ -15,6 +15,7 @@ pub(crate) const SANDBOXES: &str = "sandboxes";
 const LAYERS: &str = "layers";
 const IMAGES: &str = "images";
 const RUNS: &str = "runs";
+const GUESTS: &str = "guests";
 const AGENTS: &str = "agents";
 /// The mirrors of sandboxes on daemons.
 pub(crate) const REMOTE: &str = "remote";
@@ -73,6 +74,11 @@ impl State {
         Store::at(self.folder.join(IMAGES))
     }
 
+    /// The guest's program, if it can be kept here.
+    pub(crate) fn guest(&self) -> Option<PathBuf> {
+        soundstage_backend::native::keep_guest(&self.folder.join(GUESTS))
+    }
+
     /// Where the reports of scenario runs are saved.
     pub fn runs(&self) -> PathBuf {
         self.folder.join(RUNS)
@@ -113,7 +119,7 @@ impl State {
     pub(crate) fn holds(own_paths: &[PathBuf], path: &Path) -> bool {
         let is_ours = |below: &Path| {
             below.iter().next().is_none_or(|first| {
-                [SANDBOXES, LAYERS, IMAGES, RUNS, REMOTE, DAEMON, SET_ASIDE, HOMES, PROFILES, CONFIG]
+                [SANDBOXES, LAYERS, IMAGES, GUESTS, RUNS, REMOTE, DAEMON, SET_ASIDE, HOMES, PROFILES, CONFIG]
                     .iter()
                     .any(|name| first == *name)
             })

@@ -46,7 +46,13 @@ impl Planner<'_> {
         PROC_READ_ONLY.iter().for_each(|path| self.put(path, Entry::ReadOnly));
         PROC_HIDDEN.iter().for_each(|path| self.put(path, Entry::Hidden { is_folder: false }));
         self.file(as_path(EMPTY_FILE), &[][..], false);
-        self.guest();
+        match self.spec.guest {
+            Some(path) => {
+                let source = self.source(path, Role::System)?;
+                self.put(as_path(GUEST), Entry::Host(source));
+            }
+            None => self.guest(),
+        }
         Ok(())
     }
 

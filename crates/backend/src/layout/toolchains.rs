@@ -10,6 +10,9 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
+use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, ResolveFlags, open, openat2, statat};
+use rustix::io::Errno;
+
 use crate::{Host, Mount};
 
 const SYSTEM_PATH: &[&str] = &["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"];
@@ -143,8 +146,16 @@ impl Search<'_> {
     }
 
     fn withhold_credentials(&mut self, folder: &Path) {
-        let present = CREDENTIALS.iter().map(|name| folder.join(name)).filter(|path| path.is_file());
-        self.found.secrets.extend(present.filter_map(|path| path.canonicalize().ok()));
+        // From a descriptor, each look-up is of one name and not of the whole path.
+        let opened = open(folder, OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty());
+        let present = CREDENTIALS.iter().filter(|name| match &opened {
+            Ok(opened) => {
+                statat(opened, **name, AtFlags::empty()).is_ok_and(|it| FileType::from_raw_mode(it.st_mode).is_file())
+            }
+            Err(Errno::NOTDIR) => false,
+            Err(_) => folder.join(name).is_file(),
+        });
+        self.found.secrets.extend(present.filter_map(|name| folder.join(name).canonicalize().ok()));
     }
 
     /// Shows what the programs in `bin` need beside them. Returns whether that was a whole installation.
@@ -249,6 +260,15 @@ fn is_program(path: &Path) -> bool {
 
 /// Like `canonicalize`, but it keeps the links: scripts name their interpreters through them.
 pub(super) fn resolve(path: &Path) -> Option<Resolved> {
+    // With no link on the way, one look-up settles it, where following takes one for each folder.
+    if path.is_absolute() && !path.components().any(|part| part == Component::ParentDir) {
+        let path = PathBuf::from_iter(path.components());
+        match openat2(CWD, &path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty(), ResolveFlags::NO_SYMLINKS) {
+            Ok(_) => return Some(Resolved { path, links: Vec::new() }),
+            Err(Errno::NOENT) => return None,
+            Err(_) => {}
+        }
+    }
     let mut resolved = Resolved { path: PathBuf::new(), links: Vec::new() };
     (path.is_absolute() && follow(&mut resolved, path).is_some()).then_some(resolved)
 }

@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 use std::ffi::CStr;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
 use soundstage_guest::trust::{self, Replacement};
 
 use super::toolchains::{Resolved, resolve};
@@ -31,9 +30,7 @@ impl Planner<'_> {
             if !self.is_in_a_system_folder(&path) {
                 continue;
             }
-            let is_real = is_real(&path);
-            let resolved = if is_real { Some(Resolved { path, links: Vec::new() }) } else { resolve(&path) };
-            let Some(Resolved { path, links }) = resolved else { continue };
+            let Some(Resolved { path, links }) = resolve(&path) else { continue };
             let (file, content) = match replacement {
                 Replacement::Bundle => (BUNDLE, replacement.content(self.spec.authorities)),
                 Replacement::Keystore => (KEYSTORE, Cow::default()),
@@ -46,7 +43,7 @@ impl Planner<'_> {
             for (link, target) in &links {
                 self.link(link, target)?;
             }
-            if is_real || self.is_in_a_system_folder(&path) {
+            if self.is_in_a_system_folder(&path) {
                 // Not `put`: a folder on the way to an entry cannot be hidden.
                 self.entries.insert(path, Entry::Covered(file));
             } else {
@@ -75,10 +72,4 @@ impl Planner<'_> {
         matches!(self.nearest(path), Some((_, Entry::Host(source))) if self.sources[*source].role == Role::System)
             && !self.spec.hidden.iter().any(|hidden| path.starts_with(hidden))
     }
-}
-
-/// Whether the path is canonical. It takes one look-up, where `resolve` takes one for each folder.
-fn is_real(path: &Path) -> bool {
-    !path.components().any(|part| part == Component::ParentDir)
-        && openat2(CWD, path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty(), ResolveFlags::NO_SYMLINKS).is_ok()
 }

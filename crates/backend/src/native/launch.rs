@@ -26,6 +26,7 @@ pub(super) enum Way {
     CopyRoot,
     AsRealRoot,
     WithOneUser,
+    WriteGuest,
 }
 
 impl Way {
@@ -34,7 +35,11 @@ impl Way {
     }
 
     pub(super) fn step(self) -> &'static str {
-        if self == Self::CopyRoot { jail::MOUNT_ROOT } else { jail::MOUNT_OVERLAY }
+        match self {
+            Self::CopyRoot => jail::MOUNT_ROOT,
+            Self::WriteGuest => jail::RUN_GUEST,
+            _ => jail::MOUNT_OVERLAY,
+        }
     }
 
     pub(super) fn notice(self, error: &Error) -> String {
@@ -46,6 +51,7 @@ impl Way {
                  folders. Start it as an ordinary user to prevent that"
             }
             Self::WithOneUser => "root is the only user inside, and some packages will not install",
+            Self::WriteGuest => "the guest is not taken from the state folder, which is slower",
         };
         format!("{error}. So {consequence}")
     }
@@ -149,7 +155,8 @@ fn fork(
     let mut report = Vec::new();
     reports.read_to_end(&mut report).during("start the sandbox")?;
     if let Some((step, source)) = jail::read_report(&report) {
-        let another_way = [Way::CopyWorkspace, Way::CopyRoot].into_iter().find(|way| way.step() == step);
+        let another_way =
+            [Way::CopyWorkspace, Way::CopyRoot, Way::WriteGuest].into_iter().find(|way| way.step() == step);
         return Err(Failure { error: diagnose::failed_step(step, source), another_way });
     }
     // The guest starts nothing until the host tells it to.

@@ -4,6 +4,7 @@
 //! around itself and becomes the guest (`jail`). Where a machine refuses one way, `start` tries the next.
 
 mod diagnose;
+mod guests;
 mod identity;
 mod jail;
 mod launch;
@@ -18,6 +19,7 @@ use std::{fs, io};
 use soundstage_workspace::Layer;
 
 pub use self::diagnose::apparmor_profile;
+pub use self::guests::keep_guest;
 use self::identity::Identity;
 use self::launch::{Failure, Way, launch};
 pub(crate) use self::subordinate::Subordinate;
@@ -63,6 +65,8 @@ pub fn start(spec: &Spec<'_>, image: Option<Image<'_>>) -> Result<Started, Error
                 match way {
                     Way::AsRealRoot => attempt.identity = Identity::own(spec, image.is_some()),
                     Way::WithOneUser => attempt.identity.others = None,
+                    // It may be damaged.
+                    Way::WriteGuest => drop(spec.guest.map(fs::remove_file)),
                     Way::CopyWorkspace | Way::CopyRoot => {}
                 }
                 notices.push(way.notice(&error));
@@ -91,7 +95,8 @@ impl Attempt<'_> {
         let root = self
             .image
             .map(|image| self.layer(ROOT_LAYER, has_root, Some(image.root), Way::CopyRoot).map(|layer| (image, layer)));
-        launch(self.spec, self.identity, workspace.transpose()?, root.transpose()?)
+        let spec = Spec { guest: self.spec.guest.filter(|_| !self.taken.contains(&Way::WriteGuest)), ..*self.spec };
+        launch(&spec, self.identity, workspace.transpose()?, root.transpose()?)
     }
 
     fn layer(&self, name: &str, is_old: bool, base: Option<&Path>, copy: Way) -> Result<Layer, Failure> {

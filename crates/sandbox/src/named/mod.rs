@@ -123,9 +123,7 @@ impl Named {
     /// Ends its processes, and keeps its files.
     pub async fn stop(&self) -> Result<Vec<String>, Error> {
         let _gate = self.gate()?;
-        let notices = self.end_the_keeper().await;
-        soundstage_backend::sweep();
-        notices
+        self.end_the_keeper().await
     }
 
     /// Ends its processes, and removes its private files and snapshots.
@@ -136,7 +134,6 @@ impl Named {
         let delete_pod = options.as_ref().and_then(Options::kubernetes).map(|cluster| cluster.disown(&self.folder));
         let mut notices = self.end_the_keeper().await?;
         notices.extend(delete_pod.and_then(|delete| delete().err()).map(pod_is_left));
-        soundstage_backend::sweep();
         if let Some(options) = options {
             notices.extend(keeper::last_audit(&self.folder, &options));
             if let Some(docker) = options.docker() {
@@ -244,7 +241,7 @@ impl Named {
             if File::open(self.folder.join(LOCK)).map_or(true, |lock| lock.try_lock().is_ok()) {
                 return Ok(None);
             }
-            tokio::time::sleep(Duration::from_millis(5)).await;
+            tokio::time::sleep(Duration::from_millis(1)).await;
         }
     }
 
@@ -261,14 +258,23 @@ impl Named {
 
     /// Call it with the gate held.
     async fn end_the_keeper(&self) -> Result<Vec<String>, Error> {
+        let mut has_answered = false;
         loop {
             match self.settle().await {
-                Ok(None) => return Ok(keeper::take_notices(&self.folder)),
-                // It answers by ending.
-                Ok(Some(mut keeper)) => drop(keeper.ask(&Request::Stop).await),
+                Ok(None) => break,
+                Ok(Some(mut keeper)) => {
+                    // It answers by ending.
+                    let _ = keeper.ask(&Request::Stop).await;
+                    has_answered = true;
+                }
                 Err(error) => Connection::to(&self.folder).map_or(Some(()), Connection::kill).ok_or(error)?,
             }
         }
+        // A keeper that ends in good order removes its socket and its cgroups, and a sweep looks at every sandbox's.
+        if !has_answered || self.folder.join(protocol::SOCKET).exists() {
+            soundstage_backend::sweep();
+        }
+        Ok(keeper::take_notices(&self.folder))
     }
 
     /// Brings the layer up to date, if the workspace is on a remote engine or in a pod. The sandbox must be held.

@@ -39,6 +39,7 @@ mod hostile_guest;
 mod images;
 mod install;
 mod isolation;
+mod kept_guest;
 mod kubernetes;
 mod lifetime;
 mod mock_engine;
