@@ -63,3 +63,31 @@ fn docs_list_every_command_and_flag_as_user() {
         "docs/commands.md is out of date; set UPDATE_DOCS=1"
     );
 }
+
+#[test]
+fn every_example_in_the_manual_has_a_real_command_and_real_flags_as_user() {
+    let (stage, top) = (Stage::new(User::Ordinary), std::path::Path::new(REPOSITORY));
+    let pages = fs::read_dir(top.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let (mut helps, mut count) = (BTreeMap::new(), 0);
+    for page in pages.chain([top.join("README.md")]).filter(|page| page.extension().is_some_and(|it| it == "md")) {
+        let text = fs::read_to_string(&page).unwrap().replace("\\\n", " ");
+        let blocks =
+            text.split("```").skip(1).step_by(2).filter(|it| it.starts_with("sh") || it.starts_with("console"));
+        for line in blocks.flat_map(str::lines).filter_map(|it| it.trim_start_matches("$ ").strip_prefix("soundstage "))
+        {
+            let words = Vec::from_iter(line.split_whitespace().take_while(|it| !["--", "|", "&&", "#"].contains(it)));
+            let command = words[..if ["clone", "image", "profile"].contains(&words[0]) { 2 } else { 1 }].join(" ");
+            let ask = || stage.sh(&format!("soundstage help {command}")).success().to_owned();
+            let help = helps.entry(command.clone()).or_insert_with(ask);
+            for flag in words.iter().filter(|word| word.starts_with("--")).flat_map(|word| word.split('=').next()) {
+                assert!(
+                    help.split([' ', '\n', ',', '[', ']']).any(|it| it == flag),
+                    "{}: {line}: {flag}",
+                    page.display()
+                );
+                count += 1;
+            }
+        }
+    }
+    assert!(count > 100, "{count}");
+}
