@@ -11,7 +11,7 @@ use crate::view::{BUSINESS, ENTITY};
 
 pub(super) fn business(ramp: &Ramp, _: &Call) -> Result<Response> {
     ok(
-        &json!({"id": BUSINESS, "business_name_legal": ramp.name(), "business_name_on_card": ramp.name(), "active": true}),
+        json!({"id": BUSINESS, "business_name_legal": ramp.name(), "business_name_on_card": ramp.name(), "active": true}),
     )
 }
 
