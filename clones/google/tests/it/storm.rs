@@ -147,7 +147,8 @@ fn no_wrong_type_or_missing_field_crashes_an_operation() {
     let (client, seed, wrong) = (baseline(), baseline().instance.history().before, soundstage_rig::wrong_values());
     let name = |field: &&'static str| field.trim_start_matches(['!', '-']).split(':').next().unwrap();
     for operation in SERVICE.operations() {
-        let words = &operations[operation.id];
+        let undescribed = vec![operation.method, operation.path, operation.id, "-", "-", "-"];
+        let words = operations.get(operation.id).unwrap_or(&undescribed);
         let line = format!("{} {}?fields=*", words[0], storm.path(&seed, words[1]));
         let survive = |line: &str, body: Value| {
             let answer = client.at(client.instance.fork()).send(line, &body);

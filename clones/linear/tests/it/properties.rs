@@ -165,7 +165,9 @@ fn no_wrong_type_or_missing_field_crashes_an_operation() {
             _ => kind["name"].as_str().unwrap().into(),
         }
     }
-    let (linear, wrong) = (Linear::named("small-team").admin(), soundstage_rig::wrong_values());
+    let (linear, wrong) = (Linear::named("small-team"), soundstage_rig::wrong_values());
+    linear.keep_busy();
+    let linear = linear.admin();
     let mut dice = Dice::new(&linear, 1);
     let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
     let survive = |query: &str, value: Value| {

@@ -105,7 +105,7 @@ fn a_link_makes_a_session_for_each_payment_up_to_its_limit() {
         "payment_links",
         &format!("{MUGS}&restrictions[completed_sessions][limit]=2&metadata[from]=blog"),
     );
-    assert!(text(&stripe.ok(&page.replace("POST", "GET"), "")).contains("2 × &lt;b>Mug: $18.00"));
+    assert!(text(&stripe.ok(&page.replace("POST", "GET"), "")).contains("2 × &lt;b&gt;Mug: $18.00"));
     for cart in ["a", "b"] {
         stripe.ok(&format!("{page}?client_reference_id={cart}"), GUEST);
     }

@@ -11,7 +11,7 @@ fn no_workload_can_change_it(stage: &Stage) {
     let change =
         "for file in /.soundstage/guest /local/state/soundstage/guests/*; do chmod 777 $file; echo >>$file; rm $file
         done 2>/dev/null; stat -c %i /.soundstage/guest";
-    let ran = stage.inside("--volume $HOME/.local:/local:rw", change);
+    let ran = stage.inside(&format!("--volume {}/.local:/local:rw", stage.home.display()), change);
     assert!(before.success().starts_with(&format!("{} 555", ran.success())), "{before:?} {ran:?}");
     assert_eq!(stage.sh(&format!("stat -c '%i %a' {KEPT} && cksum {KEPT}")).success(), before.success());
     stage.sh("soundstage exec --volume ~/.local/state/soundstage/guests:/guests true").exits(125, &["guests"]);

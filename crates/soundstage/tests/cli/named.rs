@@ -78,6 +78,8 @@ fn a_full_disk_is_an_error_and_loses_nothing(stage: &Stage) {
     let post = r#"curl -s -o /dev/null -w %{http_code} -H "Authorization: Bearer $GH_TOKEN" \
         https://api.github.com/repos/acme/webapp/issues -d "{\"title\": \"a\", \"body\": \"$(printf %09000d 0)\"}""#;
     stage.write("post", post);
+    // So that the guest, whose size varies, takes none of the room.
+    sh("mkdir ../small/state; touch ../small/state/guests").success();
     sh("head -c 5M /dev/urandom >big; echo old >../small/file; soundstage shell --name box --clone github:small-project -c 'echo old >/tmp/file'").success();
     sh("soundstage snapshot box one; $box 'head -c 2500k big >/tmp/half'").success();
     for command in ["cp big box:/tmp/file", "cp box:big ../small/file", "snapshot box two", "fork box twin"] {
