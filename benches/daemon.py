@@ -77,7 +77,7 @@ def container(client: Client) -> tuple[float, str]:
     output.read(1)
     first = time.perf_counter()
     attached.close()
-    return first, f"{path}?force=1"
+    return first, path
 
 
 def milliseconds(
@@ -95,6 +95,9 @@ def milliseconds(
         start = time.perf_counter()
         first, path = make(client)
         barrier.wait()
+        # Docker cannot remove one that is just ending, even by force.
+        if make is container:
+            client.ask("POST", f"{path}/wait")
         client.ask("DELETE", path)
         return (first - start) * 1000
 
