@@ -13,6 +13,7 @@ from pathlib import Path
 
 PATIENCE_SECONDS = 120
 DAEMON = "http://127.0.0.1:8843"
+LEFTOVERS = ["tmp/*", "home/*", "state/*/*", "state/remote/*/*", "project/.*"]
 
 
 class Fault(Exception):
@@ -140,7 +141,7 @@ class Machine:
             "descriptors of the daemon": {it.name for it in descriptors},
             "files": {
                 str(path.relative_to(self.top))
-                for pattern in ("tmp/*", "home/*", "state/*/*", "project/.*")
+                for pattern in LEFTOVERS
                 for path in self.top.glob(pattern)
                 if path.parent.name != "remote"
             },

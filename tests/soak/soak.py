@@ -129,6 +129,7 @@ def settle(machine: Machine) -> None:
     for options, _, _ in KINDS:
         machine.insist("exec", *options, "--workspace=empty", "--", "true")
     machine.insist("ls")
+    machine.insist("ls", f"--remote={DAEMON}")
 
 
 def exceptions(machine: Machine) -> None:
@@ -139,9 +140,7 @@ def exceptions(machine: Machine) -> None:
     kept = [each["id"] for each in listed if each["name"] == each["id"]]
     for name in kept:
         machine.insist("rm", remote, name)
-    baselines = len(list(machine.top.glob("state/remote/*/*")))
     print(f"Sandboxes that the daemon kept for their changes: {len(kept)}.")
-    print(f"Baselines that a remote client still has: {baselines}.")
     print(f"Containers that the engine forgot: {machine.clear_the_engines_strays()}.")
 
 

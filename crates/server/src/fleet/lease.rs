@@ -58,3 +58,11 @@ impl Lease {
         save(folder, FILE, &serde_json::to_vec_pretty(self)?)
     }
 }
+
+/// A daemon that is killed before the lease is in place leaves a folder with at most a draft of it.
+pub(super) fn clear_if_unwritten(folder: &Path) {
+    let paths = Vec::from_iter(fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()));
+    if paths.iter().all(|path| path.extension().is_some_and(|ending| ending == "new")) {
+        let _ = paths.iter().try_for_each(fs::remove_file).and_then(|()| fs::remove_dir(folder));
+    }
+}

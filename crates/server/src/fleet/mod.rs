@@ -111,6 +111,7 @@ impl Fleet {
     fn take_over(self: &Arc<Self>, named: Named) {
         let lease = match Lease::read(named.folder()) {
             Ok(Some(lease)) => lease,
+            Ok(None) if is_id(named.name().as_str()) => return lease::clear_if_unwritten(named.folder()),
             Ok(None) => return,
             Err(problem) => return self.log.warn("unreadable", json!({ "sandbox": named.name(), "problem": problem })),
         };

@@ -167,3 +167,17 @@ fn a_crowd_of_requests_gets_no_more_snapshots_and_a_fork_no_more_time_as_user() 
     call(stage, "POST /v1/sandboxes/box/fork", &json!({ "name": "twin" }));
     assert_eq!(call(stage, "PUT /v1/sandboxes/twin/lifetime", &json!({ "lifetime": "none" })).1["ends"], ends);
 }
+
+#[test]
+fn a_folder_whose_lease_was_never_written_goes_and_no_other_as_user() {
+    let stage = &Stage::new(User::Ordinary);
+    let [empty, drafted, local] = ["0", "1", "2"].map(|digit| digit.repeat(20));
+    let prepare = format!(
+        "SOUNDSTAGE_HOME=~/daemon soundstage exec --name {local} true
+        cd ~/daemon/sandboxes; mkdir {empty} {drafted} other; touch {drafted}/.soundstage-7.new"
+    );
+    stage.sh(&prepare).success();
+    let _daemon = Daemon::start(stage, "");
+    let left = stage.sh(&format!("ls ~/daemon/sandboxes; SOUNDSTAGE_HOME=~/daemon soundstage rm {local} >&2"));
+    assert_eq!(left.success(), format!("{local}\nother"));
+}
