@@ -1,5 +1,5 @@
 //! Keeps the guest's program on disk, for `native` to mount read-only. Writing it into each sandbox would take a
-//! tenth of a start, and half of an idle sandbox's memory.
+//! tenth of a start, and two thirds of an idle sandbox's memory.
 
 use std::fs::{self, DirBuilder};
 use std::io::{self, Write};
@@ -19,17 +19,24 @@ pub fn keep_guest(folder: &Path) -> Option<PathBuf> {
     let (path, user) = (folder.join(FINGERPRINT), rustix::process::geteuid().as_raw());
     // Under `sudo`, the folder may be another user's.
     let is_ours = |found: &fs::Metadata| found.uid() == user && found.mode() & 0o022 == 0;
-    let is_whole = |found: fs::Metadata| found.is_file() && is_ours(&found) && found.len() == BINARY.len() as u64;
-    if !path.symlink_metadata().is_ok_and(is_whole) {
+    let is_whole =
+        || path.symlink_metadata().is_ok_and(|it| it.is_file() && is_ours(&it) && it.len() == BINARY.len() as u64);
+    if !is_whole() {
         let nearest = folder.ancestors().find_map(|folder| folder.metadata().ok())?;
-        (nearest.uid() == user).then(|| write(folder))?.ok()?;
+        (nearest.uid() == user).then(|| write(folder, is_whole))?.ok()?;
     }
     let may_run = !statvfs(&path).ok()?.f_flag.contains(StatVfsMountFlags::NOEXEC);
     path.canonicalize().ok().filter(|_| may_run && folder.metadata().is_ok_and(|found| is_ours(&found)))
 }
 
-fn write(folder: &Path) -> io::Result<()> {
+fn write(folder: &Path, is_whole: impl Fn() -> bool) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    // A file that has been replaced cannot be mounted, and another start may be about to.
+    let lock = fs::File::open(folder)?;
+    lock.lock()?;
+    if is_whole() {
+        return Ok(());
+    }
     for entry in fs::read_dir(folder)?.flatten() {
         let age = entry.metadata().and_then(|found| found.modified()).ok().and_then(|time| time.elapsed().ok());
         if age > Some(MAX_AGE) {

@@ -28,7 +28,6 @@ use crate::layout::{Anchors, EMPTY_FILE, Entry, GUEST, HOST_NAME, Layout, OWN_FO
 
 pub(super) const MOUNT_OVERLAY: &str = "mount an overlay on the workspace";
 pub(super) const MOUNT_ROOT: &str = "mount an overlay on the image";
-pub(super) const RUN_GUEST: &str = "run /.soundstage/guest";
 
 const SAFE: MountFlags = MountFlags::NOSUID.union(MountFlags::NODEV);
 const WRITABLE: u64 = libc::MOUNT_ATTR_NOSUID | libc::MOUNT_ATTR_NODEV;
@@ -151,7 +150,7 @@ impl<'a> Jail<'a> {
         drop_capabilities(self.plan.rights).step("drop capabilities")?;
         set_no_new_privs(true).step("forbid new privileges")?;
         sys::install_filter(&self.filter).step("install the seccomp filter")?;
-        Err(sys::exec(GUEST)).step(RUN_GUEST)
+        Err(sys::exec(GUEST)).on("run", GUEST)
     }
 
     fn await_id_maps(&self) -> Result<(), Failure<'static>> {

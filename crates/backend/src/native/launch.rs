@@ -12,7 +12,7 @@ use soundstage_workspace::Layer;
 use super::identity::{Identity, LEND};
 use super::jail::{self, Jail, Plan};
 use super::{Image, diagnose, sys};
-use crate::layout::{Layout, Planner, Role, etc};
+use crate::layout::{GUEST, Layout, Planner, Role, etc};
 use crate::process::Child;
 use crate::{During, Error, Spec, Started, image};
 
@@ -35,11 +35,7 @@ impl Way {
     }
 
     pub(super) fn step(self) -> &'static str {
-        match self {
-            Self::CopyRoot => jail::MOUNT_ROOT,
-            Self::WriteGuest => jail::RUN_GUEST,
-            _ => jail::MOUNT_OVERLAY,
-        }
+        if self == Self::CopyRoot { jail::MOUNT_ROOT } else { jail::MOUNT_OVERLAY }
     }
 
     pub(super) fn notice(self, error: &Error) -> String {
@@ -155,8 +151,9 @@ fn fork(
     let mut report = Vec::new();
     reports.read_to_end(&mut report).during("start the sandbox")?;
     if let Some((step, source)) = jail::read_report(&report) {
-        let another_way =
-            [Way::CopyWorkspace, Way::CopyRoot, Way::WriteGuest].into_iter().find(|way| way.step() == step);
+        let is_the_guests = spec.guest.is_some() && step.as_bytes().ends_with(GUEST.to_bytes());
+        let another_way = [Way::CopyWorkspace, Way::CopyRoot].into_iter().find(|way| way.step() == step);
+        let another_way = another_way.or(is_the_guests.then_some(Way::WriteGuest));
         return Err(Failure { error: diagnose::failed_step(step, source), another_way });
     }
     // The guest starts nothing until the host tells it to.

@@ -2,7 +2,12 @@
 
 use crate::stage::Stage;
 
-as_each_user![no_workload_can_change_it, a_damaged_one_is_replaced, a_state_folder_that_cannot_hold_it_is_done_without];
+as_each_user![
+    no_workload_can_change_it,
+    one_that_another_start_is_writing_is_not_replaced,
+    a_damaged_one_is_replaced,
+    a_state_folder_that_cannot_hold_it_is_done_without
+];
 
 const KEPT: &str = "~/.local/state/soundstage/guests/*";
 
@@ -15,6 +20,19 @@ fn no_workload_can_change_it(stage: &Stage) {
     assert!(before.success().starts_with(&format!("{} 555", ran.success())), "{before:?} {ran:?}");
     assert_eq!(stage.sh(&format!("stat -c '%i %a' {KEPT} && cksum {KEPT}")).success(), before.success());
     stage.sh("soundstage exec --volume ~/.local/state/soundstage/guests:/guests true").exits(125, &["guests"]);
+}
+
+/// The script plays the other start.
+fn one_that_another_start_is_writing_is_not_replaced(stage: &Stage) {
+    let ran = stage.sh(&format!(
+        "soundstage exec true; kept=$(echo {KEPT}); stat -c %i $kept; mv $kept ~/draft
+        exec 9<${{kept%/*}}; flock 9
+        soundstage exec -- stat -c %i /.soundstage/guest 9<&- &
+        until grep -q -- \"-> FLOCK .*:$(stat -c %i ${{kept%/*}}) \" /proc/locks || ! kill -0 $!; do sleep 0.05; done
+        mv ~/draft $kept; exec 9<&-; wait $!"
+    ));
+    let (written, mounted) = ran.success().split_once('\n').unwrap();
+    assert_eq!(written, mounted);
 }
 
 fn a_damaged_one_is_replaced(stage: &Stage) {
@@ -32,8 +50,8 @@ fn a_damaged_one_is_replaced(stage: &Stage) {
 
 fn a_state_folder_that_cannot_hold_it_is_done_without(stage: &Stage) {
     for options in ["noexec", "ro", "size=64k"] {
-        let owner = stage.uid();
-        stage.administer(&format!("mkdir -p ../own; mount -t tmpfs -o {options},uid={owner},mode=700 tmpfs ../own"));
+        let mount = format!("mount -t tmpfs -o {options},uid=$(stat -c %u .),mode=700 tmpfs ../own");
+        stage.administer(&format!("mkdir -p ../own; {mount}"));
         let ran = stage.sh("SOUNDSTAGE_HOME=$HOME/own soundstage exec echo ran");
         assert!(ran.success() == "ran" && !ran.stderr.contains("guest"), "{options}: {ran:?}");
     }

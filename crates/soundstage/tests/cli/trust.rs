@@ -58,7 +58,9 @@ fn setting(kind: &str) -> Setting {
 /// Links files where it can. The user may be unable to reach the original, and Docker cannot see the stage's mounts.
 fn bring(stage: &Stage, from: &str, to: &Path) {
     let to = to.display();
-    stage.administer(&format!("cp -al '{from}' {to} || {{ rm -rf {to}; cp -a '{from}' {to}; }}"));
+    stage.administer(&format!(
+        "cp -al '{from}' {to} || {{ rm -rf {to}; cp -a --no-preserve=ownership '{from}' {to}; }}"
+    ));
 }
 
 /// Returns the command that makes the virtualenv `.venv`, and the clients in that.

@@ -34,6 +34,8 @@ pub(super) async fn download(call: Call) -> Result<Response> {
 
 pub(super) async fn upload(call: Call, body: Body) -> Result<Response> {
     if call.head.headers.keys().any(|name| name.as_str().starts_with("x-metadata-")) {
+        // With the body unread, the connection would close under the client's next request.
+        let _ = crate::request::whole(body, &call.daemon).await;
         return Err(unsupported("a file's metadata"));
     }
     let (config, path, length) = (&call.daemon.config, FileQuery::of(&call.head)?.path, body.size_hint().exact());
