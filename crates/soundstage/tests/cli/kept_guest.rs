@@ -28,7 +28,8 @@ fn one_that_another_start_is_writing_is_not_replaced(stage: &Stage) {
         "soundstage exec true; kept=$(echo {KEPT}); stat -c %i $kept; mv $kept ~/draft
         exec 9<${{kept%/*}}; flock 9
         soundstage exec -- stat -c %i /.soundstage/guest 9<&- &
-        until grep -q -- \"-> FLOCK .*:$(stat -c %i ${{kept%/*}}) \" /proc/locks || ! kill -0 $!; do sleep 0.05; done
+        until [[ $(readlink /proc/$!/exe /proc/$!/fd/* | xargs) = */soundstage\\ *guests* ]] || ! kill -0 $!; do sleep 0.05; done
+        sleep 0.3
         mv ~/draft $kept; exec 9<&-; wait $!"
     ));
     let (written, mounted) = ran.success().split_once('\n').unwrap();
