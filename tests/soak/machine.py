@@ -148,7 +148,7 @@ class Machine:
         }
 
     def clear_the_engines_strays(self) -> int:
-        """Killed while it starts a container, Docker forgets that one's shim and cgroups."""
+        """Killed while it starts a container, Docker forgets its shim, cgroups or mount."""
         folders = list(Path("/sys/fs/cgroup").rglob("soak/*/"))
         known = tuple(self.containers() or [])
         shims = {
@@ -165,7 +165,19 @@ class Machine:
             with suppress(OSError):
                 if folder.name in strays:
                     folder.rmdir()
-        return len(strays)
+        points = [
+            line.split()[1]
+            for line in Path("/proc/self/mounts").read_text().splitlines()
+        ]
+        # The layer in which the engine prepares a container, before it has one to list.
+        drafts = [
+            point
+            for point in points
+            if point.startswith(f"{self.top}/data/") and point.endswith("-init/merged")
+        ]
+        for point in drafts:
+            subprocess.run(["umount", point], check=True)
+        return len(strays) + len(drafts)
 
     def close(self) -> None:
         for server in self.daemon, self.engine:
